@@ -61,6 +61,7 @@ EXAMPLES = {
     "doctest": "import doctest\ndoctest.testmod()",
     "command": "python main.py < in.txt",
     "output": "[3, 'four', None]  # the output",
+    "quoted-line": "return a + b  # the sum",
     "cut-off": "print(add(1, 2))\nprint(add(2,",
 }
 PROGRAMS = {
@@ -88,6 +89,23 @@ def test_a_later_program_does(program):
     assert last_program(f"```python\n{ADD}```\nOr:\n```python\n{program}\n```", "python") == program + "\n"
 
 
+SOLVER = "def twice(n):\n    return 2 * n\ndef main():\n    n = int(input())\n    print(twice(n))\nmain()\n"
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "displaces"),
+    [
+        pytest.param(SOLVER, "n = int(input())\n...\n", False, id="a-line"),
+        pytest.param(SOLVER, "def twice(n):\n    # Doubles.\n    return 2 * n\n", False, id="a-helper"),
+        pytest.param(SOLVER + "print('debug')\n", SOLVER, True, id="without-its-last-line"),
+        pytest.param(ADD + "def test_add(): pass\ntest_add()\n", ADD, True, id="without-its-tests"),
+    ],
+)
+def test_a_quotation_displaces_the_program_only_if_it_is_whole(first, later, displaces):
+    chosen = last_program(f"```python\n{first}```\n```python\n{later}```", "python")
+    assert chosen == (later if displaces else first)
+
+
 def test_a_fence_that_only_shows_a_node_class_is_not_the_program():
     program = "def head(node):\n    return node\nprint(head(ListNode()))\n"
     assert last_program(f"```python\nclass ListNode: pass\n```\n```python\n{program}```", "python") == program
@@ -98,6 +116,7 @@ def test_a_fence_that_only_shows_a_node_class_is_not_the_program():
     [
         ("cout << add(1, 2);", False),
         ("int main() { cout << add(1, 2); }", False),
+        ("int add(int a, int b) { return a + b; }", False),
         ("int add(int a, int b) { return b + a; }", True),
         ("#include <cstdio>\nint main() {}", True),
     ],

@@ -1,6 +1,6 @@
 """Tells a closing example of use from a program, without looking at the problem.
 
-An example cannot run by itself: it leans on what the program before it defines, or it is no code at all.
+An example cannot run by itself: it quotes or leans on the program before it, or it is no code at all.
 """
 
 import ast
@@ -21,6 +21,8 @@ _COMMENTS_AND_CONSTANTS = re.compile(r"""#.*+|"[^"\n]*+"|'[^'\n]*+'|\b(?:True|Fa
 _STARTS_A_RUNNER = re.compile(r"\b(?:doctest\.testmod|unittest\.main|pytest\.main)\(")
 _LETTER = re.compile(r"[^\W\d]")
 _READS_STDIN = re.compile(r"\binput\(|\bstdin\b|\bopen\(0")
+_PRINTS = re.compile(r"\bprint\(|\bstdout\b|\bwrite\(")
+_REMARK = re.compile(r"(?<!\S)(?:# |// ).*+")
 _WORD = re.compile(r"\w+")
 # Parsing takes hundreds of bytes for each character, and no example is this long.
 _LONGEST_EXAMPLE_CHARS = 20_000
@@ -41,6 +43,8 @@ class Block:
     def is_example_of(self, program: "Block") -> bool:
         if len(self.code) > _LONGEST_EXAMPLE_CHARS:
             return False
+        if self._is_excerpt_of(program):
+            return True
         if self.language != "python":
             is_only_a_main = program._has_headers and not self._has_headers and _MAIN.search(self.code)
             return bool(is_only_a_main or not _WHOLE_PROGRAM.search(self.code))
@@ -50,6 +54,25 @@ class Block:
             return True
         mentioned = program._defined.intersection(_WORD.findall(self.code))
         return bool(mentioned) and self._defined.isdisjoint(mentioned - {"main"}) and self._leans_on(program)
+
+    def _is_excerpt_of(self, program: "Block") -> bool:
+        """Return whether it only quotes lines of the program, and too few to be the program once more."""
+        if not self._lines < program._lines:
+            return False
+        if self.language != "python":
+            return bool(_MAIN.search(program.code)) and not _MAIN.search(self.code)
+        if _READS_STDIN.search(self.code) and _PRINTS.search(self.code):
+            return False
+        left_out = program._defined - self._defined
+        drops_input = _READS_STDIN.search(program.code) and "main" in left_out
+        return bool(
+            not _DEFINITION.search(self.code) or drops_input or not all(map(_SCAFFOLDING.match, left_out))
+        )
+
+    @cached_property
+    def _lines(self) -> frozenset[str]:
+        lines = _REMARK.sub("", self.code).splitlines()
+        return frozenset(line.strip() for line in lines) - {"", "..."}
 
     @cached_property
     def _has_headers(self) -> bool:
