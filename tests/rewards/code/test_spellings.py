@@ -215,6 +215,14 @@ def test_an_unknown_key_that_may_hold_tests_is_named(key, label):
         read_problem({"ground_truth": json.dumps(label)})
 
 
+def test_a_row_is_not_judged_without_its_hidden_tests(server):
+    columns = {"test_list": ASSERTS, "hidden_tests": ["assert add(5, 5) == 10"]}
+    program = fenced("def add(a, b): return a + b")
+    assert judged(server, columns, program) == [(None, "bad_reference")]
+    assert scores(server, columns | {"hidden_tests": []}, "def add(a, b): return a + b") == [1]
+    assert judged(server, columns, program, column="hidden_tests") == [(1, "correct")]
+
+
 def test_one_empty_output_is_a_test(server):
     columns = {"input_output": {"inputs": ["abc", "ab"], "outputs": ["b", ""]}}
     assert scores(server, columns, "print(input()[1:-1])", "print('b')") == [1, 0.5]

@@ -10,7 +10,11 @@ from reward_service.core.contract import Group, Params, Score
 from reward_service.core.reasons import Reason
 from reward_service.core.settings import MIB, current_settings
 from reward_service.rewards.code.fences import canonical_language, is_programming_language
-from reward_service.rewards.code.formats.columns import CODE_COLUMNS, CODE_HELPER_COLUMNS
+from reward_service.rewards.code.formats.columns import (
+    CODE_COLUMNS,
+    CODE_HELPER_COLUMNS,
+    FURTHER_TEST_COLUMNS,
+)
 from reward_service.rewards.code.formats.suites import read_problem
 from reward_service.rewards.code.free_tests import require_a_test_that_can_fail, share_earned
 from reward_service.rewards.code.libraries import require_libraries
@@ -90,7 +94,7 @@ _code_reward = partial(
     program_reward,
     params=CodeParams,
     columns=CODE_COLUMNS,
-    also_reads=CODE_HELPER_COLUMNS,
+    also_reads=(*CODE_HELPER_COLUMNS, *FURTHER_TEST_COLUMNS),
     prepare=_prepare,
     row_kind="code",
 )

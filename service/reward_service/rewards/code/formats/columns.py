@@ -20,6 +20,13 @@ LABEL_KEYS = (*CODE_COLUMNS, "assert_case", "functional", "pytest")
 OWN_CODE_COLUMNS = (
     "prompt", "starter_code", "code_prompt", "complete_prompt", "import_prefix", "extra_info.prefix",
 )  # fmt: skip
+# No dataset that we know spells its tests so. They are read only so that the row is not judged without them.
+FURTHER_TEST_COLUMNS = tuple(
+    name
+    for adjective in ("hidden", "private", "secret", "held_out", "extra", "additional")
+    for noun in ("tests", "test_cases", "test_list", "test", "input_output")
+    if (name := f"{adjective}_{noun}") not in CODE_COLUMNS
+)
 CODE_HELPER_COLUMNS = (
     *OWN_CODE_COLUMNS, "language", "metadata", "fn_name", "entry_point", "libs",
     "test_setup_code", "test_imports", "challenge_test_list", "generated_tests",

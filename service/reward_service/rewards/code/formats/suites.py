@@ -12,6 +12,7 @@ from reward_service.rewards.code.formats.asserts import read_assert_list, read_t
 from reward_service.rewards.code.formats.cases import Pair, listed_pairs, parallel_pairs, tests_of
 from reward_service.rewards.code.formats.columns import (
     CODE_HELPER_COLUMNS,
+    FURTHER_TEST_COLUMNS,
     LABEL_COLUMNS,
     LABEL_KEYS,
     PACKED_START,
@@ -63,6 +64,8 @@ def read_problem(columns: Mapping[str, Any], column: str | None = None) -> Probl
         present = columns_with_tests(columns)
     if not present:
         return None
+    if not column:
+        refuse_unknown_tests({name: columns.get(name) for name in FURTHER_TEST_COLUMNS}, known=frozenset())
     # Only a label's own `language` is sure to be a programming language.
     row = {**columns, "language": None}
     suites = list(_suites_under(columns, present, (), row, in_parts=not column))
