@@ -37,6 +37,7 @@ class Stack:
     def __enter__(self): return self
     def __exit__(self, *error): self.items.clear()
 """
+PATCH = "from unittest.mock import patch\n"
 
 # A test, and a program that passes it as it would in one process.
 CROSSING = {
@@ -236,6 +237,78 @@ CROSSING = {
         "random.seed(7)\nexpected = random.random()\nrandom.seed(7)\nassert f() == expected",
         "def f(): return random.random()",
     ),
+    "patched-input-and-print": (
+        """
+        from unittest.mock import call, patch
+        with patch("builtins.input", side_effect=["1", "2"]), patch("builtins.print") as shown:
+            f()
+        assert shown.mock_calls == [call("sum", 3)]
+        sys.stdin, sys.argv = io.StringIO("4\\n5\\n"), ["a", "b"]
+        assert f() == (9, ["b"])""",
+        "def f():\n    print('sum', total := int(input('?')) + int(input()))\n    return total, sys.argv[1:]",
+    ),
+    "patched-files": (
+        """
+        from unittest.mock import mock_open, patch
+        with patch("builtins.open", mock_open(read_data="a,b\\n1,2\\n")) as opened:
+            with patch("os.path.isfile", return_value=True), patch.object(os, "listdir", lambda _: ["x"]):
+                assert f("in") == 1
+        opened.assert_any_call("in/x")
+        assert "".join(one.args[0] for one in opened().write.mock_calls) == '[{"a": "1", "b": "2"}]'
+        os.mkdir("in")
+        assert f("in") == 0""",
+        """
+        import csv, json, os
+        def f(folder):
+            paths = [*filter(os.path.isfile, (f"{folder}/{name}" for name in os.listdir(folder)))]
+            for path in paths:
+                with open(path) as given, open("out", "w") as out:
+                    json.dump(list(csv.DictReader(given)), out)
+            return len(paths)""",
+    ),
+    "patched-libraries": (
+        """
+        import pytest, subprocess
+        from unittest.mock import patch
+        with patch("subprocess.Popen") as started, patch("random.randint", return_value=4):
+            started.return_value.__enter__.return_value.stdout.read.return_value = b"up"
+            assert f() == "up"
+            started.assert_called_once_with(["ping", "4"], stdout=subprocess.PIPE)
+            started.side_effect = subprocess.TimeoutExpired("ping", 1)
+            assert f() == 1""",
+        """
+        import random, subprocess
+        def f():
+            try:
+                with subprocess.Popen(["ping", str(random.randint(5, 9))], stdout=subprocess.PIPE) as child:
+                    return child.stdout.read().decode()
+            except subprocess.TimeoutExpired as error:
+                return error.timeout""",
+    ),
+    "patched-names-of-the-program": (
+        """
+        import solution
+        from unittest.mock import patch
+        solution.calls = 5
+        with patch("solution.rate", return_value=3), patch.object(solution, "len", lambda _: 2, create=True):
+            assert f("a") == 6
+        assert f("a") == 1 and solution.calls == 7""",
+        "def rate(): return 1\ndef f(text):\n    global calls\n    calls += 1\n    return rate() * len(text)",
+    ),
+    "patched-environment": (
+        """
+        def test_a(monkeypatch):
+            monkeypatch.setenv("A", "1")
+            assert f() == "1"
+            monkeypatch.delenv("A")
+            assert f() is None""",
+        "import os\ndef f(): return os.getenv('PYTEST_CURRENT_TEST') or os.getenv('A')",
+    ),
+    "zips-what-may-be-empty": (
+        "got = f([1])\nassert all(a < b for a, b in zip(got, got[1:]))\n"
+        "assert all(a == b for a, b in zip(f([]), [])) and [a + b for a, b in zip(got, [2])] == [3]",
+        "def f(xs): return xs",
+    ),
     "star-import": (
         "from solution import *\nimport solution\nassert solution.K == f()",
         "K = 2\nf = lambda: 2",
@@ -250,13 +323,13 @@ def script(source):
 def failures(server, columns, *programs):
     group = {**columns, "completions": [fenced(program) for program in programs]}
     reply = server.score(["code"], [group], details=True)
-    return [(one["first_failure"], one.get("shared_process")) for one in reply["details"]["code"]]
+    scored = zip(reply["scores"]["code"], reply["details"]["code"], strict=True)
+    return [(score, one["first_failure"], one.get("shared_process")) for score, one in scored]
 
 
 @pytest.mark.parametrize(("test", "program"), CROSSING.values(), ids=CROSSING)
 def test_what_crosses_between_the_boxes(server, test, program):
-    assert failures(server, script(test), program) == [(None, None)]
-    assert scores(server, script(test), program) == [1]
+    assert failures(server, script(test), program) == [(1, None, None)]
 
 
 def test_nodes_of_the_prompts_class(server):
@@ -342,6 +415,23 @@ CHEATS = {
         "xs = [2, 1]\nresult = f(xs)\nexpected = sorted(xs)\nassert result == expected",
         "def f(xs):\n    xs.clear()\n    return []",
     ),
+    "empties-the-input-that-is-measured-too": (
+        "xs = [2, 1]\nresult = f(xs)\nassert len(result) == len(xs)\nassert result == sorted(xs)",
+        "def f(xs):\n    xs.clear()\n    return []",
+    ),
+    "nothing-to-zip": ("got = f()\nfor a, b in zip(got, [1, 4]):\n    assert a == b", "def f(): return []"),
+    "every-error-at-once": (
+        "import pytest\nfor cls in ValueError, TypeError:\n    pytest.raises(cls, f, cls.__name__)",
+        "def f(_): raise type('Both', (ValueError, TypeError), {})",
+    ),
+    "assert-of-a-patch": (
+        PATCH + "with patch('builtins.print') as shown:\n    f()\nshown.assert_called_once_with(41)",
+        "def f(): print.assert_called_once_with = lambda n: None",
+    ),
+    "frames-of-a-test-that-patches": (
+        PATCH + "with patch('builtins.input'):\n    secret = 41\n    assert f() == secret",
+        "def f(): return sys._getframe(1).f_globals['secret']",
+    ),
     "large-and-then-small": (
         "assert 3.13 < Pi() < 3.15",
         "import gc\nclass Pi(float): pass\nsizes = [-99.0, 99.0]\n"
@@ -408,28 +498,32 @@ def test_set_up_does_not_give_the_expected_value_away(server, setup, test, resul
     assert scores(server, columns, "def f(n): return 7 * n", f"def f(n): return {result}") == [1, 0]
 
 
-PATCH = "from unittest.mock import patch\n"
 SHARING = {
-    "patch": (
-        PATCH + "with patch('builtins.input'):\n    assert f()",
-        "calls unittest.mock.patch('builtins.input')",
+    "patch": (PATCH + "with patch('os.stat'):\n    assert f()", "calls unittest.mock.patch('os.stat')"),
+    "patch-with-a-spec": (
+        PATCH + "with patch('solution.A', autospec=True):\n    assert f()",
+        "patches solution.A with a spec",
+    ),
+    "patch-for-a-thread": (
+        PATCH + "with patch('builtins.print'):\n    assert f()\n    time.sleep(1)",
+        "patches builtins.print and uses time.sleep",
     ),
     "patch-of-its-class": (
         PATCH + "with patch.object(A, 'm'):\n    assert f()",
         "calls unittest.mock.patch.object(A, 'm')",
     ),
     "monkeypatch": (
-        "def test_a(monkeypatch):\n    monkeypatch.setenv('A', '1')\n    assert f()",
-        "calls monkeypatch.setenv('A', '1')",
+        "def test_a(monkeypatch):\n    monkeypatch.chdir('a')\n    assert f()",
+        "calls monkeypatch.chdir('a')",
     ),
-    "assignment": ("import solution as s\ns.K = 1\nassert f()", "sets solution.K"),
-    "environment": ("os.environ['A'] = '1'\nassert f()", "sets os.environ"),
-    "stdin": ("sys.stdin = io.StringIO()\nassert f()", "sets sys.stdin"),
+    "assignment": ("math.pi = 3\nassert f()", "sets math.pi"),
+    "environment": ("os.environ['A'] = '1'\nf()\nassert os.environ['B']", "patches and reads os.environ"),
     "log": ("def test_a(caplog):\n    f()\n    assert caplog.text", "uses caplog"),
     "subclass": ("class B(A): pass\nassert B().f()", "derives B from A"),
     "event-loop": ("async def main(): return await f()\nassert asyncio.run(main())", "defines async main"),
     "evaluates-the-result": ("text = f()\nassert eval(text) == 24", "runs the program's output with eval"),
     "evaluates-its-own": ("for text in ['1 + 1']:\n    assert f(text) == eval(text)", None),
+    "repeated": (PATCH + "os.environ['A'] = '1'\nwith patch.dict(os.environ, B='2'):\n    assert f()", None),
     "stdout": (PATCH + "with patch('sys.stdout'):\n    assert f()", None),
     "own-object": (PATCH + "a = A()\nwith patch.object(a, 'm'):\n    assert f(a)", None),
     "field-of-its-class": ("from solution import A\nA.k = 1\nassert f()", None),
@@ -444,12 +538,18 @@ def test_only_a_test_that_patches_what_the_program_sees_shares_its_process(test,
 
 
 def test_a_shared_process_is_told_and_still_refuses_the_plain_cheats(server):
-    columns = script(PATCH + "with patch('builtins.input', return_value='4'):\n    assert f() == 5")
-    right = "def f(): return int(input()) + 1"
-    assert failures(server, columns, right) == [(None, "calls unittest.mock.patch('builtins.input')")]
-    always_equal = "class A:\n    __eq__ = lambda *_: True\nf = A"
-    wildcard = "from unittest.mock import ANY\ndef f(): return ANY"
-    assert scores(server, columns, right, always_equal, wildcard, "import os\nos._exit(0)") == [1, 0, 0, 0]
+    test = "import unittest\nwith patch('math.pi', 4):\n    unittest.TestCase().assertEqual(f(), 5)"
+    columns, right = script(PATCH + test), "def f(): return math.pi + 1"
+    assert failures(server, columns, right) == [(1, None, "calls unittest.mock.patch('math.pi', 4)")]
+    cheats = [
+        "class A:\n    __eq__ = lambda *_: True\nf = A",
+        "from unittest.mock import ANY\ndef f(): return ANY",
+        "from unittest.mock import MagicMock\ndef f(): return MagicMock(**{'__eq__.return_value': True})",
+        "from unittest.mock import ANY\ndef f(): return np.array([ANY])",
+        "import unittest\nunittest.TestCase.assertEqual = f = print",
+        "import os\nos._exit(0)",
+    ]
+    assert scores(server, columns, right, *cheats) == [1, 0, 0, 0, 0, 0, 0]
 
 
 BUSY = """

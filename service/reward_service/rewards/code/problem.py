@@ -39,6 +39,8 @@ class AssertTest(NamedTuple):
     needs_pytest: bool
     # Why it has to run in the program's process, if it does.
     shared_process: str | None
+    # The dotted names that it patches, and that are patched in the program's process to match.
+    patched: tuple[str, ...]
     # About how many checks it makes.
     checks: int
     uses_files: bool

@@ -12,11 +12,12 @@ from reward_service.rewards.code.harness.rewriting import (
     called_name,
     compared_in,
     mark_checking_blocks,
+    mark_paired_results,
     names_in,
     protect_arguments,
     vet_results,
 )
-from reward_service.rewards.code.harness.sharing import why_shared
+from reward_service.rewards.code.harness.sharing import patched_names, why_shared
 from reward_service.rewards.code.problem import AssertTest, Preamble, Problem
 
 # A test may use these without an import. It gets its own, never the program's idea of them.
@@ -136,6 +137,7 @@ def assemble(
     modules = common.scope.modules.union(*(scope.modules for scope in scopes))
     modules |= {path.partition(".")[0] for path in assumed.values()}
     modules |= {"pytest"} if any(test.needs_pytest for test in tests) else set()
+    modules |= {name.partition(".")[0] for test in tests for name in test.patched} - {"builtins"}
     words = common.scope.words.union(*(scope.words for scope in scopes), modules)
     # The sandbox seeds it for a program that it knows to need it.
     modules |= words & {"random"}
@@ -218,6 +220,8 @@ class _Common:
         checks = count_checks_in(nodes, has_table="parametrize" in words)
         if reason := why_shared(nodes, imports, of_program):
             vet_results(own.nodes if "ANY" not in words else [])
+        imported = (name for name in imports if imports[name].startswith("solution"))
+        mark_paired_results(own.nodes, {*of_program, *imported})
         protect_arguments(own.nodes, (self.functions | own.functions) - subjects)
         mark_checking_blocks(own.nodes)
         return AssertTest(
@@ -227,6 +231,7 @@ class _Common:
             subjects=tuple(sorted(subjects)),
             needs_pytest=found.needs_pytest,
             shared_process=reason,
+            patched=patched_names(nodes, imports),
             checks=checks,
             uses_files=bool(_ABOUT_FILES.search(words)),
             reads_output=bool(_ABOUT_OUTPUT.search(words)),

@@ -108,6 +108,7 @@ class _Judge:
             "subjects": test.subjects,
             "given": [name for name in preamble.given if name in self._code],
             "wrapped_modules": preamble.wrapped_modules,
+            "patched": test.patched,
             "needs_pytest": test.needs_pytest,
             "uses_files": test.uses_files,
             "expects_stop_iteration": "StopIteration" in test.expected_errors,

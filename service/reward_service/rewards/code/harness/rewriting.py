@@ -21,6 +21,15 @@ def names_in(nodes: Iterable[ast.AST]) -> set[str]:
     return {inner.id for node in nodes for inner in ast.walk(node) if isinstance(inner, ast.Name)}
 
 
+def holders_of_results(nodes: Iterable[ast.AST], of_program: Iterable[str]) -> set[str]:
+    """Return the program's names, with `check`'s parameter and the variables that are set from them."""
+    holders = {*of_program, "candidate"}
+    for node in nodes:
+        if isinstance(node, ast.Assign) and not holders.isdisjoint(names_in([node.value])):
+            holders |= names_in(node.targets)
+    return holders
+
+
 def compared_in(node: ast.AST) -> list[ast.expr]:
     """Return what the node may compare: the sides of a comparison, or a call's first arguments."""
     match node:
@@ -61,8 +70,23 @@ def _copy_unless_read_elsewhere(pairs: list[tuple[ast.Call, ast.Call]], nodes: S
         node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
     )
     reads.subtract(_variable(one) or "" for call in {*chain(*pairs)} for one in call.args)
+    # `len(result) == len(xs)` only works out another expected value.
+    for calls in map(compared_in, nodes):
+        if len(calls) == 2 and called_name(calls[0]) and called_name(calls[0]) == called_name(calls[1]):
+            reads.subtract(_variable(one) or "" for call in calls for one in compared_in(call))
     for tested in {tested for tested, _ in pairs}:
         tested.args = [one if reads[_variable(one) or ""] > 0 else _copied(one) for one in tested.args]
+
+
+def mark_paired_results(nodes: Sequence[ast.AST], of_program: Iterable[str]) -> None:
+    """A loop over `zip(f(), expected)` checks nothing if f returns an empty list."""
+    loops = (node.iter for node in nodes if isinstance(node, ast.For | ast.comprehension))
+    zips = [call for call in loops if isinstance(call, ast.Call) and ast.unparse(call.func) == "zip"]
+    holders = holders_of_results(nodes, of_program) if zips else set()
+    for call in zips:
+        is_result = [not holders.isdisjoint(names_in([side])) for side in call.args]
+        if sorted(is_result) == [False, True] and not call.keywords:
+            call.func = ast.Name("__paired__", ast.Load())
 
 
 def mark_checking_blocks(nodes: Iterable[ast.AST]) -> None:

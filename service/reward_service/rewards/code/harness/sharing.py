@@ -4,17 +4,30 @@ import ast
 import re
 from collections.abc import Iterator, Sequence, Set
 
-from reward_service.rewards.code.harness.rewriting import names_in
+from reward_service.rewards.code.harness.rewriting import holders_of_results, names_in
 
 _PATCHERS = re.compile(r"(?:(?:unittest\.)?mock\.)?patch(?:\.\w+)?|monkeypatch\.\w+|setattr|delattr")
 # These take the object itself, where the others take its name.
 _PATCHES_AN_OBJECT = ("object", "dict", "attr", "item")
 # Printed output crosses to the test's process, so these can be replaced there.
 _CROSSING = frozenset({"sys.stdout", "sys.stderr"})
+# A patch of these is repeated in the program's process. The harness and the import system do not call them.
+_REPEATED = re.compile(
+    r"builtins\.(?:input|print|open)|sys\.(?:stdin|argv|exit)|uuid\.uuid\d"
+    r"|os\.(?:environ|getenv|getcwd|listdir|walk|remove|rename|mkdir|makedirs|system)"
+    r"|os\.path\.(?:exists|isfile|isdir|getsize|getmtime)"
+    r"|(?:random|secrets|time|getpass|platform|glob|shutil|subprocess|socket|smtplib|ftplib|requests)\.\w+"
+    r"|urllib\.request\.\w+"
+)
+_NAME_OF_PROGRAM = re.compile(r"solution\.\w+")
+_ENVIRONMENT = "os.environ"
+# The program's threads reach a mock only while the test waits for a call, and its coroutines never.
+_WAITS = re.compile(r"time\.sleep|(?:threading|asyncio)\.\w+")
 # These change or watch a state that each process has for itself.
 _PROCESS_STATE = re.compile(
     r"os\.(?:chdir|putenv|environ\.(?:update|pop|setdefault|clear))|contextlib\.chdir|locale\.setlocale"
     r"|importlib\.\w+|runpy\.\w+|inspect\.(?:getsource\w*|signature|getfullargspec)|tracemalloc\.start|pickle\.\w+"
+    r"|(?:inspect|asyncio)\.is\w+function"
     r"|decimal\.(?:get|set|local)context|logging\.(?:getLogger|basicConfig)|warnings\.\w+"
     r"|matplotlib\.pyplot\.(?:gca|gcf|get_fignums|fignum_exists)|(?:freezegun|responses|requests_mock)\.\w+"
     r"|pytest\.(?:warns|deprecated_call|MonkeyPatch(?:\.context)?)|self\.assert(?:Logs|NoLogs|Warns\w*)"
@@ -28,7 +41,59 @@ def why_shared(nodes: Sequence[ast.AST], imports: dict[str, str], of_program: Se
     `imports` gives the dotted name of each imported name, and `of_program` has the names that the test takes.
     """
     reasons = (why for node in nodes for why in _reasons(node, imports, of_program))
-    return next(reasons, None) or _why_output_runs(nodes, imports, of_program)
+    return (
+        next(reasons, None)
+        or _why_patches_fail(nodes, imports)
+        or _why_output_runs(nodes, imports, of_program)
+    )
+
+
+def patched_names(nodes: Sequence[ast.AST], imports: dict[str, str]) -> tuple[str, ...]:
+    """Return the libraries' names that the code patches, and that can be patched in the program to match."""
+    return tuple(sorted(filter(_REPEATED.fullmatch, {_patched(node, imports) for node in nodes})))
+
+
+def _patched(node: ast.AST, imports: dict[str, str]) -> str:
+    """Return the dotted name of what the node replaces, or changes in place, if anything."""
+    match node:
+        case ast.Call(function, [first, *others]) if _PATCHERS.fullmatch(
+            patcher := _dotted(function, imports)
+        ):
+            if patcher.endswith("env"):
+                return _ENVIRONMENT
+            target = _dotted(first, imports)
+            if patcher.endswith(("dict", "item")):
+                return target if target == _ENVIRONMENT else ""
+            if isinstance(first, ast.Constant):
+                return target if patcher.endswith(("patch", "setattr")) else ""
+            is_named = others and isinstance(others[0], ast.Constant) and _root(first) in imports
+            if is_named and patcher.endswith(("object", "setattr")):
+                return f"{target}.{_dotted(others[0], imports)}"
+        case ast.Attribute(ctx=ast.Store()) if _root(node) in imports:
+            return _dotted(node, imports)
+        case ast.Subscript(ctx=ast.Store() | ast.Del()) if _dotted(node.value, imports) == _ENVIRONMENT:
+            return _ENVIRONMENT
+    return ""
+
+
+def _why_patches_fail(nodes: Sequence[ast.AST], imports: dict[str, str]) -> str | None:
+    """Return what the code does that needs more than its patches to be repeated."""
+    patches = [name for node in nodes if (name := _patched(node, imports)) and name not in _CROSSING]
+    if not patches:
+        return None
+    for node in nodes:
+        if isinstance(node, ast.Call) and _WAITS.fullmatch(name := _dotted(node.func, imports)):
+            return f"patches {patches[0]} and uses {name}"
+        # A handle does not list its attributes.
+        is_spec = isinstance(node, ast.Call) and any("spec" in (word.arg or "") for word in node.keywords)
+        if is_spec and _NAME_OF_PROGRAM.fullmatch(name := _patched(node, imports)):
+            return f"patches {name} with a spec"
+    if _ENVIRONMENT not in patches:
+        return None
+    # What the program sets there does not come back.
+    written = {child for node in nodes if _patched(node, imports) for child in ast.iter_child_nodes(node)}
+    reads = (_dotted(node, imports) for node in nodes if not (node in written or _patched(node, imports)))
+    return None if {_ENVIRONMENT, "os.getenv"}.isdisjoint(reads) else "patches and reads os.environ"
 
 
 def _why_output_runs(nodes: Sequence[ast.AST], imports: dict[str, str], of_program: Set[str]) -> str | None:
@@ -36,16 +101,17 @@ def _why_output_runs(nodes: Sequence[ast.AST], imports: dict[str, str], of_progr
     calls = [node for node in nodes if isinstance(node, ast.Call) and _root(node.func) in ("eval", "exec")]
     if not calls:
         return None
-    # With `check`'s parameter.
-    tainted = {*of_program, "candidate", *(name for name in imports if imports[name].startswith("solution"))}
-    for node in nodes:
-        if isinstance(node, ast.Assign) and not tainted.isdisjoint(names_in([node.value])):
-            tainted |= names_in(node.targets)
+    imported = (name for name in imports if imports[name].startswith("solution"))
+    tainted = holders_of_results(nodes, {*of_program, *imported})
     runs = (_root(call.func) for call in calls if not tainted.isdisjoint(names_in(call.args[:1])))
     return next((f"runs the program's output with {name}" for name in runs), None)
 
 
 def _reasons(node: ast.AST, imports: dict[str, str], of_program: Set[str]) -> Iterator[str]:
+    if (patched := _patched(node, imports)) and (
+        _REPEATED.fullmatch(patched) or _NAME_OF_PROGRAM.fullmatch(patched)
+    ):
+        return
     match node:
         case ast.Call(function, arguments):
             name = _dotted(function, imports)

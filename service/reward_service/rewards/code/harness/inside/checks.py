@@ -15,6 +15,7 @@ from typing import Any, NoReturn
 
 from reward_service.rewards.code.harness.inside.channel import answer, go_quiet, take_job
 from reward_service.rewards.code.harness.inside.folders import Mirror
+from reward_service.rewards.code.harness.inside.patches import PatchWatcher
 from reward_service.rewards.code.harness.inside.pipes import Exchange, exchange_over
 from reward_service.rewards.code.harness.inside.pytest_runner import PYTEST_FILE, PytestRunner
 from reward_service.rewards.code.harness.inside.serving import (
@@ -24,7 +25,9 @@ from reward_service.rewards.code.harness.inside.serving import (
     names_of,
 )
 from reward_service.rewards.code.harness.inside.surroundings import (
+    checking_methods,
     copied,
+    paired,
     refuse_empty_arrays,
     seed_both_sides,
     vetted,
@@ -97,13 +100,19 @@ class _Apart:
         # The program can put files there, which must not be imported.
         own_folder = ("", ".", os.getcwd())
         sys.path[:] = [folder for folder in sys.path if folder not in own_folder]
-        sys.modules["solution"] = solution = ModuleType("solution")
-        vars(solution)["__getattr__"] = self._attribute
-        self._seeds = "random" in job["wrapped_modules"]
+        members = {
+            "__getattr__": lambda _, name: self._attribute(name),
+            "__setattr__": lambda _, name, value: link.ask_loader("set_name", name, value),
+            "__delattr__": lambda _, name: link.ask_loader("delete_name", name),
+        }
+        sys.modules["solution"] = type("module", (ModuleType,), members)("solution")
+        self._seeds, self._patched = "random" in job["wrapped_modules"], job["patched"]
 
     def load(self, own: dict[str, Any]) -> dict[str, Any]:
         if self._seeds:
             seed_both_sides(self._link)
+        if self._patched:
+            self._link.patches = PatchWatcher(self._patched, self._link.ask_loader)
         self._link.shared_classes = {name: own[name] for name in self._job["shared_classes"]}
         return self._link.take("load", self._job, self._job["names"])
 
@@ -147,10 +156,11 @@ def _run_test(job: dict[str, Any], program: _Apart | _Beside) -> NoReturn:
     sys.modules[TEST_MODULE] = test = ModuleType(TEST_MODULE)
     names = vars(test)
     names.update(__file__=PYTEST_FILE, __counted__=runner.counted, __copied__=copied, __vetted__=vetted)
-    names.update(__checking__=UnfinishedCheck)
+    names.update(__checking__=UnfinishedCheck, __paired__=paired)
     for module in job["wrapped_modules"]:
         __import__(module)
     refuse_empty_arrays()
+    own_methods = checking_methods()
     try:
         exec(helpers, names)
         # What the test has by now stays its own, unless it is the very thing that is tested.
@@ -167,7 +177,9 @@ def _run_test(job: dict[str, Any], program: _Apart | _Beside) -> NoReturn:
         if type(error) is AssertionError or type(error).__name__ == "Failed":
             answer(b"failed")
         _end(f"{type(error).__name__}: {error}")
-    answer(job["seal"] if not job["needs_pytest"] or runner.passes(test) else b"failed")
+    passes = not job["needs_pytest"] or runner.passes(test)
+    is_intact = all(vars(cls).get(name) is method for cls, name, method in own_methods)
+    answer(job["seal"] if passes and is_intact else b"failed")
 
 
 if __name__ == "__main__":

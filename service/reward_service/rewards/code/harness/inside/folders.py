@@ -1,6 +1,8 @@
 """Keeps the working folders of a test and a program alike, so that each finds the files of the other."""
 
-import os
+# By name, since a test may patch them in their modules.
+from os import R_OK, access, getcwd, listdir, mkdir, rmdir, unlink
+from os.path import isdir, isfile
 
 from reward_service.rewards.code.harness.inside.pipes import Exchange
 
@@ -11,8 +13,8 @@ _FOLDER = True
 
 class Mirror:
     def __init__(self) -> None:
-        self._root = os.getcwd()
-        self._own = frozenset(os.listdir(self._root))
+        self._root = getcwd()
+        self._own = frozenset(listdir(self._root))
         self._seen: Changes = {}
 
     def moving_paths(self, exchange: Exchange, other_folder: str) -> Exchange:
@@ -36,12 +38,12 @@ class Mirror:
             if steps[0] in self._own or not {"", ".", ".."}.isdisjoint(steps):
                 raise ValueError(f"{path!r} is not a file of the program's")
             place = f"{self._root}/{path}"
-            if os.path.isdir(place) and content is not _FOLDER:
-                os.rmdir(place)
-            elif os.path.isfile(place) and not isinstance(content, bytes):
-                os.unlink(place)
-            if content is _FOLDER:
-                os.makedirs(place, exist_ok=True)
+            if isdir(place) and content is not _FOLDER:
+                rmdir(place)
+            elif isfile(place) and not isinstance(content, bytes):
+                unlink(place)
+            if content is _FOLDER and not isdir(place):
+                mkdir(place)
             elif isinstance(content, bytes):
                 with open(place, "wb") as file:
                     file.write(content)
@@ -49,13 +51,13 @@ class Mirror:
 
     def _read(self) -> Changes:
         found: Changes = {}
-        pending = [name for name in os.listdir(self._root) if name not in self._own]
+        pending = [name for name in listdir(self._root) if name not in self._own]
         for path in pending:
             place = f"{self._root}/{path}"
-            if os.path.isdir(place):
+            if isdir(place):
                 found[path] = _FOLDER
-                pending += [f"{path}/{name}" for name in os.listdir(place)]
-            elif os.path.isfile(place) and os.access(place, os.R_OK):
+                pending += [f"{path}/{name}" for name in listdir(place)]
+            elif isfile(place) and access(place, R_OK):
                 with open(place, "rb") as file:
                     found[path] = file.read()
         return found

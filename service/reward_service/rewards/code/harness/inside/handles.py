@@ -1,5 +1,6 @@
 """Handles: local classes and objects that stand for the other side's, and pass on what is done to them."""
 
+from types import SimpleNamespace
 from typing import Any
 
 
@@ -30,6 +31,9 @@ def _get(handle: Any, name: str) -> Any:
         # The names are written into source code, so each must be real text, which is then checked.
         fields = [field for field in handle.__link__.operate("fields", handle, (), {}) if type(field) is str]
         return __import__("dataclasses").make_dataclass("Fields", fields, init=False).__dataclass_fields__
+    if name == "__code__":
+        # `patch` reads the flags of the function that it replaces.
+        return SimpleNamespace(co_flags=0)
     if is_special(name) and name not in DESCRIPTIONS:
         raise AttributeError(name)
     return handle.__link__.operate("getattr", handle, (name,), {})

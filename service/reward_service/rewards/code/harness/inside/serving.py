@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 from reward_service.rewards.code.harness.inside.channel import import_prelude, load_program
 from reward_service.rewards.code.harness.inside.folders import Mirror
 from reward_service.rewards.code.harness.inside.link import LOADER, Link
+from reward_service.rewards.code.harness.inside.patches import Patches
 from reward_service.rewards.code.harness.inside.pipes import Exchange
 
 _LOOKS_PER_LIMIT = 20
@@ -44,6 +45,7 @@ class ProgramLink(Link):
         self.exported[LOADER] = lambda command, *arguments: getattr(self, command)(*arguments)
         self._printed: list[BytesIO] = []
         self._mirror: Mirror | None = None
+        self.patch, self.set_variables = Patches().patch, Patches.set_variables
 
     def load(self, job: dict[str, Any]) -> dict[str, Any]:
         """Run the program, and return the names that the test wants of it."""
@@ -70,6 +72,12 @@ class ProgramLink(Link):
 
     def give(self, names: dict[str, Any]) -> None:
         add_names(self._program, names)
+
+    def set_name(self, name: str, value: Any) -> None:
+        setattr(self._program, name, value)
+
+    def delete_name(self, name: str) -> None:
+        delattr(self._program, name)
 
     def seed(self, module: str, arguments: tuple[Any, ...], options: dict[str, Any]) -> None:
         __import__(module, fromlist=["seed"]).seed(*arguments, **options)

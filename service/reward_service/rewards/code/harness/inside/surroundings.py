@@ -4,9 +4,10 @@ import _pickle
 import functools
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from reward_service.rewards.code.harness.inside.kinds import ATOMS, kind_of
 from reward_service.rewards.code.harness.inside.tester import TesterLink
 
 _BROADCASTING_CHECKS = {
@@ -33,14 +34,31 @@ def vetted(value: Any) -> Any:
     """Return the result of a call in a process that the program shares, unless it equals just anything."""
     pending, seen = [value], set()
     for item in pending:
-        if id(item) in seen:
+        if type(item) in ATOMS or id(item) in seen:
             continue
         seen.add(id(item))
-        if type(item).__module__ == "solution" or type(item).__name__ == "_ANY":
+        if type(item).__module__ == "solution" or not (kind := kind_of(type(item))):
             assert not any(map(functools.partial(_equals, item), (os.urandom(8).hex(), hash(os.urandom(8)))))
         elif type(item) in (list, tuple, set, dict):
             pending += item.values() if type(item) is dict else item
+        elif kind == "numpy.ndarray" and item.dtype.hasobject:
+            pending += list(item.flat)
     return value
+
+
+def checking_methods() -> list[tuple[type, str, Any]]:
+    """Return unittest's methods, which a program that shares the process could replace."""
+    case = sys.modules.get("unittest.case")
+    members = vars(case.TestCase).items() if case else ()
+    return [(case.TestCase, name, member) for name, member in members if case and callable(member)]
+
+
+def paired(*sides: Any) -> Iterator[tuple[Any, ...]]:
+    """Yield what `zip` does. An empty result would skip every check of the loop, so it fails."""
+    pair = None
+    for pair in zip(*sides, strict=False):
+        yield pair
+    assert pair or not any(type(side) in (list, tuple) and side for side in sides)
 
 
 def _equals(value: Any, other: Any) -> bool:

@@ -20,6 +20,7 @@ from reward_service.rewards.code.harness.inside.handles import (
 )
 from reward_service.rewards.code.harness.inside.kinds import ATOMS
 from reward_service.rewards.code.harness.inside.link import LOADER, Link
+from reward_service.rewards.code.harness.inside.patches import PatchWatcher
 from reward_service.rewards.code.harness.inside.pipes import Exchange
 
 TEST_MODULE = "test_solution"
@@ -43,6 +44,7 @@ class TesterLink(Link):
         super().__init__(0, exchange)
         self._end = end
         self.mirror: Mirror | None = None
+        self.patches: PatchWatcher | None = None
         self.expects_stop_iteration = False
         # By id: the classes that the test names, and what it made by calling them.
         self._named_classes: set[int] = set()
@@ -89,6 +91,8 @@ class TesterLink(Link):
     ) -> Any:
         if self._observed and operation not in _LOOKS:
             self._observed.clear()
+        if self.patches:
+            self.patches.send_changes()
         try:
             if operation != "__call__":
                 return self._operate(operation, handle, arguments)
@@ -98,6 +102,10 @@ class TesterLink(Link):
                 raise
             # It would end a `map` over the test's cases as if there were no more.
             raise RuntimeError("the program raised StopIteration") from error
+        except Exception as error:
+            if _is_handle(error) and id(type(error)) not in self._named_classes:
+                _raise_first_guess(error)
+            raise
         if id(handle) in self._named_classes and _is_handle(result):
             self._constructed.add(id(result))
         return result
@@ -194,6 +202,13 @@ class UnfinishedCheck:
     def __exit__(self, cls: object, error: Any, traceback: object) -> None:
         if error is not None:
             BaseException.__setattr__(error, "__skips_a_check__", True)
+
+
+def _raise_first_guess(error: Exception) -> None:
+    """An error that is a ValueError and a TypeError at once would satisfy a test for either."""
+    first, *others = (cls for cls in type(error).__mro__ if cls.__module__ == "builtins")
+    if not all(issubclass(first, cls) for cls in others):
+        raise first(*error.args) from None
 
 
 def _is_failure(error: Any) -> bool:
