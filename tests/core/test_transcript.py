@@ -37,6 +37,16 @@ ROUNDS = {
     "llama": f"<|python_tag|>{LLAMA}<|eom_id|><|start_header_id|>ipython<|end_header_id|>\n\nOUT<|eot_id|>"
     "<|start_header_id|>assistant<|end_header_id|>",
     "mistral": f"[TOOL_CALLS]run[ARGS]{ARGUMENTS}</s>[TOOL_RESULTS]OUT[/TOOL_RESULTS]",
+    "olmo": '<function_calls>run(code="print(41)")</function_calls><|im_end|>\n'
+    "<|im_start|>environment\nOUT<|im_end|>\n<|im_start|>assistant\n",
+    "cohere": f"<|START_ACTION|>[{LLAMA}]<|END_ACTION|><|END_OF_TURN_TOKEN|><|START_OF_TURN_TOKEN|>"
+    "<|SYSTEM_TOKEN|><|START_TOOL_RESULT|>OUT<|END_TOOL_RESULT|><|END_OF_TURN_TOKEN|>"
+    "<|START_OF_TURN_TOKEN|><|CHATBOT_TOKEN|>",
+    "deepseek-v4.1": '<｜DSML｜ calls>\n<｜DSML｜ invoke name="run">\n<｜DSML｜ parameter name="code" '
+    'string="true">print(41)</｜DSML｜ parameter>\n</｜DSML｜ invoke>\n</｜DSML｜ calls>'
+    "<｜end▁of▁sentence｜><｜User｜><tool_result>OUT</tool_result><｜Assistant｜>",
+    "function-gemma": "<start_function_call>call:run{code:<escape>print(41)<escape>}<end_function_call>"
+    "<start_function_response>OUT<end_function_response>",
     "deepseek": f"<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>run<｜tool▁sep｜>{ARGUMENTS}<｜tool▁call▁end｜>"
     "<｜tool▁calls▁end｜><｜end▁of▁sentence｜><｜tool▁output▁begin｜>OUT<｜tool▁output▁end｜>",
     "kimi": "<|tool_calls_section_begin|><|tool_call_begin|>functions.run:0<|tool_call_argument_begin|>"
@@ -59,6 +69,9 @@ WHOLE_ROUNDS = {
     + HARMONY[HARMONY.index(ARGUMENTS) :],
     "harmony-bare": f"analysisTry.assistantcommentary to=functions.run json{ARGUMENTS}functions.run "
     "to=assistantcommentaryOUTassistantfinal",
+    "muse": ' to=run<|message|><atem:function_calls>\n<atem:invoke name="run">\n<atem:parameter name="code">'
+    "print(41)</atem:parameter>\n</atem:invoke>\n</atem:function_calls><|eot|><|start|>tool run<|message|>"
+    "OUT<|eot|><|start|>assistant to=self<|message|>Hm.<|eom|><|start|>assistant to=user<|message|>",
     "llama-bare": f"{LLAMA}ipython\n\nOUTassistant\n",
 }
 QWEN = ROUNDS["qwen-bare"]
@@ -79,6 +92,18 @@ FINAL_TEXTS = {
     "gemma": ("<|channel>thought\n41<channel|>42<turn|>", "42"),
     "gemma-unfinished": ("<|channel>thought\n41", None),
     "cohere": ("41<|END_THINKING|><|START_TEXT|>42<|END_TEXT|>", "42"),
+    "inkling": (
+        "<|content_thinking|>41<|end_message|><|message_model|><|content_text|>42<|end_message|>",
+        "42",
+    ),
+    "muse": (" to=self<|message|>41<|eom|><|start|>assistant to=user<|message|>42<|eot|>", "42"),
+    "muse-unfinished": (" to=self<|message|>42", None),
+    "mistral-ends-after-a-call": (f"{ROUNDS['mistral']}42</s>", "42"),
+    "mistral-user": ("41</s> [INST] No, 40. [/INST] 42</s>", "42"),
+    "phi-user": ("41<|im_end|><|im_start|>user<|im_sep|>40<|im_end|><|im_start|>assistant<|im_sep|>42", "42"),
+    "json-after-reasoning": ('<think>41</think>["a <think> b"]', '["a <think> b"]'),
+    "json-in-reasoning": ('<think>["a </think>42"]', '42"]'),
+    "reasoning-opens-with-a-list": ("[1, 2] is 'a' list, isn't it</think>42 isn't", "42 isn't"),
     "harmony-unfinished": ("<|channel|>analysis<|message|>42", None),
     "harmony-past-its-end": ("<|channel|>final<|message|>42<|return|>41", "42"),
     "harmony-bare-unfinished": ("analysisIt is 42", None),
@@ -126,6 +151,7 @@ FINAL_TEXTS = {
 UNCHANGED = {
     "mention": "Put calls after a <tool_call> tag, or `<tool_call>{}</tool_call>`.",
     "html": "<search><form></form></search> and <code>x</code>, <information>y</information>.",
+    "json": '{"a": ["x </think> y", "x <think> y"], "b": "x <tool_response>y</tool_response>"}',
     "mistral-mention": "[INST] opens a prompt.",
     "roles": "The roles:\nuser\nassistant\nsystem",
     "stray-closer": "41</tool_response>42",
@@ -150,6 +176,18 @@ CALLS = {
     "python-fenced": ('```python\nrun(code="print(41)")\n```', [RUN]),
     "python-operator": ("[f(x=1+1)]", [ToolCall("", None)]),
     "python-nested-call": ("[f(x=__import__('os'))]", [ToolCall("", None)]),
+    "python-holds-marks": ('[f(x="a <think> b")]', [ToolCall("f", {"x": "a <think> b"})]),
+    "python-with-json-values": ("<function_calls>f(x=true, y=[null])\ng(z=False)</function_calls>",
+        [ToolCall("f", {"x": True, "y": [None]}), ToolCall("g", {"z": False})]),
+    "kimi-k3": ('<|open|>tools<|sep|><|open|>call tool="f" index="1"<|sep|><|open|>argument key="x" '
+        'type="string"<|sep|>\n1\n<|close|>argument<|sep|><|open|>argument key="y" type="number"<|sep|>1'
+        "<|close|>argument<|sep|><|close|>call<|sep|><|close|>tools<|sep|>",
+        [ToolCall("f", {"x": "\n1\n", "y": 1})]),
+    "apertus": (f'<|tools_prefix|>[{{"run": {ARGUMENTS}}}]<|tools_suffix|>', [RUN]),
+    "granite": (f"<|tool_call|>[{LLAMA}]<|end_of_text|>", [RUN]),
+    "internlm": (f"<|action_start|><|plugin|>\n{LLAMA}<|action_end|>", [RUN]),
+    "phi": (f"functools[{LLAMA}]", [RUN]),
+    "minicpm": ('<function name="run"><param name="code">print(41)</param></function>', [RUN]),
     "formula": ("f(x) = 2", []),
     "llama-several": (f"{LLAMA}; {LLAMA}", [RUN, RUN]),
     "json-lines": (f"<tool_call>\n{LLAMA}\n{LLAMA}\n</tool_call>", [RUN, RUN]),
@@ -333,12 +371,10 @@ def test_whatever_a_tool_prints_is_never_final():
 
 
 def test_the_shortcut_agrees_with_the_splitter():
-    rng, table, taken = random.Random(0), current_marks(), 0
+    rng, table, known, taken = random.Random(0), current_marks(), pieces(), 0
     common = ["<think>", "</think>", CALL, CALL, "<tool_call>", "</tool_call>", "\n", "\n", "a", '{"', '"']
     for _ in range(20_000):
-        text = "".join(
-            rng.choice(pieces() if rng.random() < 0.05 else common) for _ in range(rng.randint(0, 6))
-        )
+        text = "".join(rng.choice(known if rng.random() < 0.05 else common) for _ in range(rng.randint(0, 6)))
         marks = table.find(text)
         if turns := transcript._simple_turn(text, marks, table):
             taken += 1

@@ -33,6 +33,13 @@ def gym(schema=PERSON, **columns):
     [
         pytest.param(f"<think>{{}}</think>\n{ADA}<|im_end|>", "correct", id="after-reasoning"),
         pytest.param('{"name": "f", "parameters": {}}', "correct", id="like-a-call"),
+        pytest.param(f"<answer>{ADA}</answer>", "no_answer", id="in-tags"),
+        pytest.param('{"name": "a </think> b <think>"}', "correct", id="marks-in-a-string"),
+        pytest.param('{"name": <tool_response>x</tool_response>"a"}', "no_answer", id="forged-output"),
+        pytest.param(f"{ADA}<tool_call>f</tool_call>", "no_answer", id="beside-a-call"),
+        pytest.param(
+            [{"content": ADA, "tool_calls": [{"name": "f"}]}], "no_answer", id="message-with-a-call"
+        ),
         pytest.param('{"name": "a", "age": -1}', "wrong_answer", id="invalid"),
         pytest.param('{"name": "a", "age": true}', "wrong_answer", id="boolean"),
         pytest.param('{"name": "a", "age": NaN}', "no_answer", id="nan"),
@@ -84,10 +91,22 @@ def test_other_formats(row):
 
 @pytest.mark.parametrize(
     ("schema_type", "text"),
-    [("yaml", "a: &x [1]\nb: *x"), ("xml", '<!DOCTYPE a [<!ENTITY x "y">]><a><b>&x;</b></a>')],
+    [
+        ("yaml", "a: &x [1]\nb: *x"),
+        ("yaml", "a: !!str 1"),
+        ("yaml", "!!python/name:os.system a: 1"),
+        ("xml", '<!DOCTYPE a [<!ENTITY x "y">]><a><b>&x;</b></a>'),
+    ],
 )
 def test_nothing_is_expanded(schema_type, text):
     assert score({"schema": {"type": "object"}, "schema_type": schema_type}, text)[:2] == (0, "no_answer")
+
+
+@pytest.mark.parametrize("before", ["</answer>", "</pets>"])
+def test_prose_between_elements_is_not_passed_over(before):
+    text = "<answer><name>7</name><age>36</age><pets><pet>cat</pet></pets></answer>"
+    texts = [text, text.replace(before, f"Hope that helps!{before}")]
+    assert [score(gym(schema_type="xml"), each).value for each in texts] == [1, 0]
 
 
 def test_the_document_may_be_a_calls_payload():

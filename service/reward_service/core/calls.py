@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from reward_service.core.literals import python_calls, read_value, without_repeats
+from reward_service.core.literals import end_of, python_calls, read_value, without_repeats
 
 
 class ToolCall(NamedTuple):
@@ -38,24 +38,34 @@ _NAME_THEN_JSON = re.compile(
 # A closing fence, or the start of the header that gpt-oss's tool answers under.
 _AFTER_JSON = re.compile(r"\s*+(?:```|functions\.[\w.-]++ to=)?")
 _SEARCH_OR_CODE = re.compile(r"<(search|code)>(.*)</\1>", re.DOTALL)
+_NAMESPACE = r"(?:｜DSML｜ ?|atem:)?"
 _XML_FUNCTION = re.compile(
-    r"""\s*+<(?P<tag>function|(?:｜DSML｜)?invoke)(?:=| name=)["']?(?P<name>[^"'<>]++)["']?>"""
+    rf"""\s*+<(?P<tag>function|{_NAMESPACE}invoke)(?:=| name=)["']?(?P<name>[^"'<>]++)["']?>"""
 )
 _XML_PARAMETER = re.compile(
-    r"""\s*+<(?P<tag>(?:｜DSML｜)?parameter)(?:=| name=)["']?(?P<key>[^"'<>]++)["']?"""
+    rf"""\s*+<(?P<tag>{_NAMESPACE}param(?:eter)?)(?:=| name=)["']?(?P<key>[^"'<>]++)["']?"""
     r'(?: string="(?P<string>\w++)")?>\n?(?P<value>.*?)\n?</(?P=tag)>',
     re.DOTALL,
 )
+_MUSE_LIST = ("<atem:function_calls>", "</atem:function_calls>")
+# Kimi K3 writes the same elements in brackets of its own. These are compiled at first use.
+_KIMI_AS_XML = {
+    r'<\|open\|>call tool=("[^"]*+")[^<]*+<\|sep\|>': r"<invoke name=\1>",
+    r'<\|open\|>argument key=("[^"]*+") type="string"<\|sep\|>': r'<parameter name=\1 string="true">\n',
+    r'<\|open\|>argument key=("[^"]*+") type="\w++"<\|sep\|>': r'<parameter name=\1 string="false">',
+    r"<\|close\|>argument<\|sep\|>": r"\n</parameter>",
+    r"<\|close\|>call<\|sep\|>": "</invoke>",
+}
 _GLM_NAME = re.compile(r"[\w.-]++(?=\s*+(?:<arg_key>|\Z))")
 _GLM_ARGUMENT = re.compile(
     r"\s*+<arg_key>(?P<key>[^<>]++)</arg_key>\s*+<arg_value>(?P<value>.*?)</arg_value>", re.DOTALL
 )
 
 
-def marked_calls(body: str) -> list[ToolCall]:
+def marked_calls(body: str, names_are_text: bool = False) -> list[ToolCall]:
     """Return the calls between a pair of marks. A body that is not all readable is one malformed call."""
     try:
-        return list(_calls(body.strip())) or [_MALFORMED]
+        return list(_calls(body.strip(), names_are_text)) or [_MALFORMED]
     except (ValueError, RecursionError):
         return [_MALFORMED]
 
@@ -65,9 +75,10 @@ def unmarked_calls(text: str) -> list[ToolCall]:
     text = text.strip()
     if text.startswith("`") and (fenced := _WHOLE_FENCE.fullmatch(text)):
         text = fenced[1].strip()
-    if _UNMARKED_PYTHON_OPENS.match(text) or text.startswith("<function="):
-        return marked_calls(text)
-    return unmarked_json_calls(text)
+    if _UNMARKED_PYTHON_OPENS.match(text) or text.startswith(("<function=", "<function name=")):
+        return marked_calls(text, names_are_text=True)
+    # Phi-4-mini puts a word before its list.
+    return unmarked_json_calls(text.removeprefix("functools"))
 
 
 def unmarked_json_calls(text: str) -> list[ToolCall]:
@@ -106,11 +117,20 @@ def call_of(value: Any) -> ToolCall:
     return ToolCall(name, arguments if isinstance(arguments, dict) else None)
 
 
-def _calls(body: str) -> Iterator[ToolCall]:
+def _marked_call_of(value: Any) -> ToolCall:
+    """As `call_of`, and Apertus's object, whose one key is the tool's name."""
+    call = call_of(value)
+    if call is _MALFORMED and isinstance(value, dict) and len(value) == 1:
+        ((name, arguments),) = value.items()
+        return ToolCall(name, arguments) if isinstance(arguments, dict) else call
+    return call
+
+
+def _calls(body: str, names_are_text: bool) -> Iterator[ToolCall]:
     if _JSON_OPENS.match(body):
-        yield from map(call_of, _json_values(body))
+        yield from map(_marked_call_of if body[0] == "[" else call_of, _json_values(body))
     elif _PYTHON_OPENS.match(body):
-        yield from map(ToolCall._make, python_calls(body))
+        yield from map(ToolCall._make, python_calls(body, names_are_text))
     elif found := _SEARCH_OR_CODE.fullmatch(body):
         yield ToolCall(found[1], {"query" if found[1] == "search" else "code": found[2].strip()})
     elif body.startswith("<"):
@@ -132,15 +152,15 @@ def _json_values(text: str) -> Iterator[Any]:
         value, at = _DECODER.raw_decode(text, at)
         yield from value if isinstance(value, list) else [value]
         if at < len(text):
-            at = _past_separators(text, at)
-
-
-def _past_separators(text: str, at: int) -> int:
-    found = _SEPARATORS.match(text, at)
-    return found.end() if found else at
+            at = end_of(_SEPARATORS, text, at)
 
 
 def _xml_calls(body: str) -> Iterator[ToolCall]:
+    if body.startswith("<|open|>"):
+        for pattern, element in _KIMI_AS_XML.items():
+            body = re.sub(pattern, element, body)
+    elif body.startswith(_MUSE_LIST[0]):
+        body = body.removeprefix(_MUSE_LIST[0]).removesuffix(_MUSE_LIST[1]).rstrip()
     at = 0
     while at < len(body):
         if not (opening := _XML_FUNCTION.match(body, at)):
@@ -149,7 +169,7 @@ def _xml_calls(body: str) -> Iterator[ToolCall]:
             arguments, at = _DECODER.raw_decode(body, opening.end())
         else:
             arguments, at = _xml_arguments(_XML_PARAMETER, body, opening.end())
-        at, closer = _past_separators(body, at), f"</{opening['tag']}>"
+        at, closer = end_of(_SEPARATORS, body, at), f"</{opening['tag']}>"
         if not body.startswith(closer, at):
             raise ValueError("the function is not closed")
         at += len(closer)

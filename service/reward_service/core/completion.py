@@ -9,7 +9,7 @@ from reward_service.core.calls import ToolCall, call_of, marked_calls, unmarked_
 from reward_service.core.errors import BadRequestError
 from reward_service.core.messages import ChatMessage, chat_messages
 from reward_service.core.schema import RawCompletion
-from reward_service.core.transcript import Turn, after_reasoning, last_said, split_turns
+from reward_service.core.transcript import Turn, after_reasoning, last_own_turn, split_turns
 
 T = TypeVar("T")
 
@@ -36,17 +36,22 @@ class Completion:
     @property
     def final_text(self) -> str:
         """What the model finally said: no reasoning, calls or output. Empty if it is still reasoning."""
-        said = self.final_text_with_json_calls
+        said = self._last_turn().said or ""
         return "" if unmarked_json_calls(said) else said
 
     @property
-    def final_text_with_json_calls(self) -> str:
-        """As `final_text`, for a reward that asks for JSON, which may well look like one of Llama's calls."""
-        return last_said(self._split()) or ""
+    def whole_answer(self) -> str:
+        """The last turn after its reasoning, for a reward that checks all of it and so can leave nothing out.
+
+        Empty if the turn also holds a call or hidden text. JSON that looks like one of Llama's calls stays.
+        """
+        turn = self._last_turn()
+        has_calls = turn.calls or (self.packed_messages and "tool_calls" in _last_of_model(self.messages))
+        return "" if has_calls or turn.hides_text else turn.said or ""
 
     @property
     def unfinished_reasoning(self) -> bool:
-        return last_said(self._split()) is None
+        return self._last_turn().said is None
 
     @property
     def messages(self) -> list[ChatMessage]:
@@ -100,6 +105,9 @@ class Completion:
             return text
         return {"text": text, "tokens": self.tokens, "truncated": self.truncated}
 
+    def _last_turn(self) -> Turn:
+        return last_own_turn(self._split())
+
     def _split(self) -> list[Turn]:
         if self._turns is None:
             self._turns = split_turns(self.text)
@@ -121,6 +129,12 @@ def read_completion(raw: RawCompletion, prefill: str) -> Completion:
     except ValueError:
         raise BadRequestError("completions: a tool call is nested too deeply.") from None
     return Completion(_with_reasoning(last, prefill, truncated), tokens, truncated, packed)
+
+
+def without_answer_tags(text: str) -> str:
+    """Return what stands in the answer block, if the text is one. The layout rewards ask for it."""
+    whole = text.strip()
+    return whole.removeprefix("<answer>").removesuffix("</answer>") if whole.startswith("<answer>") else text
 
 
 def _calls_in(turns: list[Turn]) -> list[ToolCall]:

@@ -8,23 +8,29 @@ from typing import Any
 
 Take = Callable[[], str]
 
-_GEMMA_QUOTE = '<|"|>'
+_GEMMA_QUOTES = ('<|"|>', "<escape>")
 # The last choice takes all the rest, so that a string that is never closed is scanned once.
 _TOKEN = re.compile(
     r"""\s*+([^\W\d][\w.]*+|[(),=\[\]{}:;]|[-+]?[\d.]++(?:[eE][-+]?\d++)?"""
     r'''|"""(?:[^"\\]++|\\.|"(?!""))*+"""|"(?:[^"\\\n]++|\\.)*+"'''
     r"""|'''(?:[^'\\]++|\\.|'(?!''))*+'''|'(?:[^'\\\n]++|\\.)*+'"""
-    r"""|<\|"\|>.*?<\|"\|>)|.+""",
+    r"""|<\|"\|>.*?<\|"\|>|<escape>.*?<escape>)|.+""",
     re.DOTALL,
 )
 _ESCAPE = re.compile(r"\\(?:(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5})|.)", re.DOTALL)
 _ESCAPED = {"\\n": "\n", "\\t": "\t", "\\r": "\r", "\\\\": "\\", "\\'": "'", '\\"': '"', "\\\n": ""}
 _PYTHON_CONSTANTS = {"True": True, "False": False, "None": None}
 _CLOSERS = {"[": "]", "(": ")", "{": "}"}
-_QUOTES = ('"', "'", _GEMMA_QUOTE)
+_QUOTES = ('"', "'", *_GEMMA_QUOTES)
 # No token is a space.
 _END = " "
 _MAX_DEPTH = 100
+
+
+def end_of(pattern: re.Pattern[str], text: str, at: int) -> int:
+    """Return where the pattern's match from this place ends, or the place itself if there is none."""
+    found = pattern.match(text, at)
+    return found.end() if found else at
 
 
 def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -40,13 +46,13 @@ def read_value(text: str) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError):
         take = _tokens(text)
-        value = _value(take(), take, 0, in_python=False)
+        value = _value(take(), take, 0, names_are_text=False)
         if take() != _END:
             raise ValueError("text after the value") from None
         return value
 
 
-def python_calls(text: str) -> Iterator[tuple[str, dict[str, Any]]]:
+def python_calls(text: str, names_are_text: bool) -> Iterator[tuple[str, dict[str, Any]]]:
     """Return the name and arguments of each call in `[f(x=1), g()]`. The brackets are optional.
 
     Raises ValueError at all but plain values: an operator, a nested call, a positional argument.
@@ -58,7 +64,7 @@ def python_calls(text: str) -> Iterator[tuple[str, dict[str, Any]]]:
         elif token not in (",", ";"):
             if take() != "(":
                 raise ValueError("not a call")
-            yield token, _entries(take, "=", ")", 0, in_python=True)
+            yield token, _entries(take, "=", ")", 0, names_are_text)
     if in_list:
         raise ValueError("the list is not closed")
 
@@ -68,12 +74,12 @@ def _tokens(text: str) -> Take:
     return chain(_TOKEN.findall(text.strip()), repeat(_END)).__next__
 
 
-def _value(token: str, take: Take, depth: int, in_python: bool) -> Any:
+def _value(token: str, take: Take, depth: int, names_are_text: bool) -> Any:
     if token.startswith(_QUOTES):
         return _string(token)
     if token.isidentifier():
-        # As BFCL reads it, a name is its own text. So `true` is no boolean, as it is none in Python.
-        if in_python or token in _PYTHON_CONSTANTS:
+        # BFCL reads a name as its own text, even `true`. Chat templates write JSON's values between marks.
+        if names_are_text or token in _PYTHON_CONSTANTS:
             return _PYTHON_CONSTANTS.get(token, token)
         return json.loads(token)
     if token not in _CLOSERS:
@@ -81,23 +87,23 @@ def _value(token: str, take: Take, depth: int, in_python: bool) -> Any:
     if depth > _MAX_DEPTH:
         raise ValueError("nested too deeply")
     if token == "{":
-        return _entries(take, ":", "}", depth + 1, in_python)
+        return _entries(take, ":", "}", depth + 1, names_are_text)
     items, closer = [], _CLOSERS[token]
     while (token := take()) != closer:
-        items.append(_value(token, take, depth + 1, in_python))
+        items.append(_value(token, take, depth + 1, names_are_text))
         if _is_last(take(), closer):
             break
     return items
 
 
-def _entries(take: Take, between: str, closer: str, depth: int, in_python: bool) -> dict[str, Any]:
+def _entries(take: Take, between: str, closer: str, depth: int, names_are_text: bool) -> dict[str, Any]:
     entries = {}
     while (key := take()) != closer:
         if key.startswith(_QUOTES):
             key = _string(key)
         if take() != between or key in entries:
             raise ValueError("a value has no name of its own")
-        entries[key] = _value(take(), take, depth, in_python)
+        entries[key] = _value(take(), take, depth, names_are_text)
         if _is_last(take(), closer):
             break
     return entries
@@ -111,7 +117,8 @@ def _is_last(token: str, closer: str) -> bool:
 
 def _string(token: str) -> str:
     if token[0] == "<":
-        return token[len(_GEMMA_QUOTE) : -len(_GEMMA_QUOTE)]
+        quote_length = token.index(">") + 1
+        return token[quote_length:-quote_length]
     inner = token[3:-3] if token.startswith(('"""', "'''")) else token[1:-1]
     return _ESCAPE.sub(_unescaped, inner) if "\\" in inner else inner
 

@@ -35,14 +35,20 @@ _REASONING = (
     ("<|channel>", "<channel|>"),  # Gemma 4
     ("<|START_THINKING|>", "<|END_THINKING|>"),  # Cohere
     ("<|inner_prefix|>", "<|inner_suffix|>"),  # Apertus
+    ("<|content_thinking|>", "<|content_text|>"),  # Inkling
 )
 _CALLS = (
     *_tags("tool_call", "tool_calls", "seed:tool_call", "minimax:tool_call", "TOOLCALL"),
-    *_tags("｜DSML｜function_calls", "｜DSML｜tool_calls"),  # DeepSeek V3.2 and V4
+    *_tags("function_calls", "longcat_tool_call", "zyphra_tool_call"),  # Olmo 3, LongCat, ZAYA
+    *_tags("｜DSML｜function_calls", "｜DSML｜tool_calls", "｜DSML｜ calls"),  # DeepSeek V3.2, V4 and V4.1
     ("<｜tool▁call▁begin｜>", "<｜tool▁call▁end｜>"),  # DeepSeek V3 and R1
     ("<|tool_call_begin|>", "<|tool_call_end|>"),  # Kimi K2
     ("<|open|>tools<|sep|>", "<|close|>tools<|sep|>"),  # Kimi K3
     ("<|tool_call>", "<tool_call|>"),  # Gemma 4
+    ("<start_function_call>", "<end_function_call>"),  # FunctionGemma
+    ("<|tool_call|>", "<|/tool_call|>"),  # Granite 3.0, which writes no closer, and Phi-4-mini
+    ("<|tools_prefix|>", "<|tools_suffix|>"),  # Apertus
+    ("<|action_start|><|plugin|>", "<|action_end|>"),  # InternLM
     ("<|tool_call_start|>", "<|tool_call_end|>"),  # LFM2
     ("<|python_tag|>", "<|eom_id|>"),  # Llama 3
     ("<|python_start|>", "<|python_end|>"),  # Llama 4
@@ -53,7 +59,8 @@ _CALLS = (
 # Search-R1 answers a turn that has no action with advice, which holds an answer tag.
 _SEARCH_R1_ADVICE = ("My previous action is invalid. ", "Let me try again.")
 _OUTPUTS = (
-    *_tags("tool_response", "TOOL_RESPONSE", "function_results"),
+    *_tags("tool_response", "TOOL_RESPONSE", "function_results", "tool_result"),
+    ("<start_function_response>", "<end_function_response>"),
     ("<｜tool▁output▁begin｜>", "<｜tool▁output▁end｜>"),
     ("<|tool_response>", "<tool_response|>"),
     ("<|tool_response_start|>", "<|tool_response_end|>"),
@@ -67,6 +74,7 @@ EVERYDAY_TAGS = frozenset({"<search>", "<code>", "<information>", "<interpreter>
 
 _HEADER_FORMS = (
     "<|im_start|>{}\n",
+    "<|im_start|>{}<|im_sep|>",
     "<|start_header_id|>{}<|end_header_id|>",
     "<|header_start|>{}<|header_end|>",
     "<|start_of_role|>{}<|end_of_role|>",
@@ -77,11 +85,14 @@ _HEADER_FORMS = (
 _MODEL_HEADERS = (
     *(form.format(role) for form in _HEADER_FORMS for role in ("assistant", "model")),
     "<|assistant|>", "<｜Assistant｜>", "<|im_assistant|>assistant<|im_middle|>", "]~b]ai\n", "[/INST]",
+    "<|START_OF_TURN_TOKEN|><|CHATBOT_TOKEN|>",
 )  # fmt: skip
+_OTHER_ROLES = ("user", "tool", "ipython", "environment")
 _OTHER_HEADERS = (
-    *(form.format(role) for form in _HEADER_FORMS for role in ("user", "tool", "ipython")),
+    *(form.format(role) for form in _HEADER_FORMS for role in _OTHER_ROLES),
     "<|user|>", "<|observation|>", "<｜User｜>", "<|im_user|>", "<|im_system|>",
-    "]~b]user", "]~b]tool", "</s>[INST]",
+    "]~b]user", "]~b]tool", "</s>[INST]", "</s> [INST]", "</s>[AVAILABLE_TOOLS]",
+    "<|START_OF_TURN_TOKEN|><|USER_TOKEN|>", "<|START_OF_TURN_TOKEN|><|SYSTEM_TOKEN|>",
 )  # fmt: skip
 # What is left of Llama's header after a call when special tokens are dropped.
 BARE_LLAMA_HEADER = "}ipython\n\n"
@@ -97,12 +108,15 @@ END_TOKENS = (
     "<|eot_id|>", "<|eom_id|>", "<|end_of_text|>", "<|finetune_right_pad_id|>", "<|eot|>",  # Llama
     "<end_of_turn>", "<turn|>", "<eos>",  # Gemma
     "<|return|>", "<|end|>",  # gpt-oss, Phi
+    "<|end_message|>", "<|content_model_end_sampling|>",  # Inkling
+    "<end_of_utterance>",  # SmolVLM
     "<|user|>", "<|observation|>",  # GLM stops on the next role's token
     "</s>", "<pad>", "<|pad|>", "[PAD]", "[EOS]", "<seed:eos>", "<|END_OF_TURN_TOKEN|>", "[e~[",
 )  # fmt: skip
 _LAST_OF_END_TOKENS = frozenset(token[-1] for token in END_TOKENS)
 
 # gpt-oss's header names a speaker, a channel and perhaps a recipient, so it is a pattern and not a mark.
+# Muse's is the same without the channel.
 _FROM_CHANNEL = r"\|channel\|>[^<]{0,200}+(?:<\|constrain\|>[^<]{0,50}+)?(?:<\|message\|>)?"
 _HARMONY_HEADERS = (_FROM_CHANNEL, rf"\|start\|>[^<]{{0,200}}+<(?:{_FROM_CHANNEL}|\|message\|>)")
 # The same without special tokens, and the first header, whose start the prompt holds.
@@ -111,7 +125,8 @@ _BARE_HARMONY_HEADER = re.compile(
     r"|(?:analysis|commentary)? to=(?!assistant)[\w.-]+?(?= |json\b|\{)|analysis|commentary)"
 )
 _FIRST_HARMONY_HEADER = re.compile(
-    rf"\s*+(?:to=[\w.-]++ ?<{_FROM_CHANNEL}|commentary to=[\w.-]++|analysis(?=[A-Z\d\\$\u4e00-\u9fff]))"
+    rf"\s*+(?:to=[\w.-]++ ?<(?:{_FROM_CHANNEL}|\|message\|>)"
+    r"|commentary to=[\w.-]++|analysis(?=[A-Z\d\\$\u4e00-\u9fff]))"
 )
 
 # Where a mark starts and ends, its text, and its kind.

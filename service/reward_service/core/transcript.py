@@ -8,8 +8,10 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass
 
+from reward_service.core.literals import end_of
 from reward_service.core.marks import (
     BARE_LLAMA_HEADER,
+    END_TOKENS,
     EVERYDAY_TAGS,
     Mark,
     MarkKind,
@@ -26,15 +28,19 @@ _STRING_OPENS = re.compile(r"""(?<=[(, =r]["'])""")
 _PLAIN_BODY = re.compile(
     r"""\s*+(?:[\w.-]*+(?:\[ARGS\])?[{\[](?:[^"<\[\\]++|\[(?!/?[A-Z])|"(?:[^"\\\n]++|\\.)*+")*+)?"""
 )
+_LITERAL_OPENS = re.compile(r"\s*+[{\[]")
+# The strings of JSON or of Python's calls, and what stands between them.
+_STRING = re.compile(r"""(?<!\w)(?:"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+')""")
+_LITERAL = re.compile(rf"(?:[\w\s,:=.+\-(){{}}\[\]]++|{_STRING.pattern})*+")
 _BODY_OPENS = re.compile(r"[ \t]*+[\n{\[]|(?:call:)?[\w.:-]*+[\n{\[<]")
-_BARE_OTHER_HEADER = re.compile(r"\s*+(?:user|tool|ipython)\n")
+_BARE_OTHER_HEADER = re.compile(r"\s*+(?:user|tool|ipython|environment)\n")
 _BARE_MODEL_HEADER = re.compile(r"\s*+(?:assistant|model)\n")
 _BARE_MODEL_HEADER_IN_OUTPUT = re.compile(r"assistant(?<! assistant)\n|\nai\n")
 _BETWEEN_TURNS = re.compile(r"(?:\s++|<[|｜][^<>\n]{1,30}>|</s>|<end_of_turn>|(?:user|tool)\n)*+")
-_HARMONY_END = re.compile(r"<\|(?:return|end|call|start)\|>")
+_HARMONY_END = re.compile(r"<\|(?:return|end|call|start|eot|eom)\|>")
 _HARMONY_SPEAKER = re.compile(r"<\|start\|>(?!assistant)")
-_HARMONY_RECIPIENT = re.compile(r"to=([\w.-]+?)(?:commentary)?(?![\w.-])")
-_HARMONY_FINAL = re.compile(r"assistantfinal|<\|channel\|>\s*final[^\n]*<\|message\|>")
+_HARMONY_RECIPIENT = re.compile(r"to=(?!self<)([\w.-]+?)(?:commentary)?(?![\w.-])")
+_HARMONY_FINAL = re.compile(r"assistantfinal|(?:<\|channel\|>\s*final[^\n]*|to=user)<\|message\|>")
 
 _ENDS_A_CALL = (MarkKind.OPENS_OUTPUT, MarkKind.OPENS_OTHER_TURN, MarkKind.OPENS_MODEL_TURN)
 
@@ -48,6 +54,9 @@ class Turn:
     said: str | None = None
     # The body of each marked call.
     calls: tuple[str, ...] = ()
+    # Whether `said` leaves out more than calls and reasoning: output that no call asked for, or text that a
+    # second closing mark took back.
+    hides_text: bool = False
 
 
 def split_turns(text: str) -> list[Turn]:
@@ -77,7 +86,7 @@ def _simple_turn(text: str, marks: list[Mark], table: MarkTable) -> list[Turn] |
         body_end, block_end, closer, _ = marks[position + 1]
         if closer != table.closers[opener] or text[at:start].strip("\n") or start < at:
             return None
-        if _end_of(_PLAIN_BODY, text, end) > body_end:
+        if end_of(_PLAIN_BODY, text, end) > body_end:
             return None
         if start > at:
             said.append(text[at:start])
@@ -90,16 +99,16 @@ def _simple_turn(text: str, marks: list[Mark], table: MarkTable) -> list[Turn] |
     return [Turn("assistant", text, without_end_tokens("\n".join(said)), tuple(calls))]
 
 
-def last_said(turns: list[Turn]) -> str | None:
+def last_own_turn(turns: list[Turn]) -> Turn:
     for turn in reversed(turns):
         if turn.role == "assistant":
-            return turn.said
-    return ""
+            break
+    return turn
 
 
 def after_reasoning(text: str) -> str | None:
     """Return what the model's last turn says, or None if its reasoning never closes."""
-    return last_said(split_turns(text))
+    return last_own_turn(split_turns(text)).said
 
 
 class _Splitter:
@@ -108,10 +117,13 @@ class _Splitter:
     def __init__(self, text: str, marks: list[Mark], table: MarkTable) -> None:
         self._text, self._marks, self._closers = text, marks, table.closers
         # The text and the marks before these are dealt with.
-        self._at = self._next = 0
+        self._at = self._next = self._reasoning_from = 0
         self._programs = FencedPrograms(text)
         self._turns: list[Turn] = []
         self._opened: set[str] = set()
+        # Where a literal was last looked for, and how far it is read; None once it has ended.
+        self._literal_from = -1
+        self._literal_to: int | None = None
         self._used_tools = self._in_reasoning = self._in_harmony = False
         self._begin_turn(announced=True)
 
@@ -123,9 +135,10 @@ class _Splitter:
                 continue
             match kind:
                 case MarkKind.CLOSES_REASONING:
+                    self._take_back(start)
                     self._close_reasoning(end)
                 case MarkKind.OPENS_REASONING:
-                    self._open_reasoning()
+                    self._open_reasoning(start)
                 case MarkKind.OPENS_CALL:
                     self._call(start, end, mark)
                 case MarkKind.OPENS_OUTPUT:
@@ -149,6 +162,8 @@ class _Splitter:
     def _is_text(self, start: int, end: int, mark: str, kind: MarkKind) -> bool:
         """Return whether this is only the text of a mark, as in a program's string."""
         text = self._text
+        if not self._in_reasoning and mark not in self._opened and self._is_in_literal(start):
+            return True
         if kind is MarkKind.CLOSES_REASONING:
             if self._reasoning_closed and text.startswith(_QUOTES, end):
                 return True
@@ -167,13 +182,24 @@ class _Splitter:
             start > self._at and not (self._in_harmony and self._in_reasoning) and self._programs.quote(start)
         )
 
+    def _is_in_literal(self, at: int) -> bool:
+        """Return whether what the model is saying is JSON or a list of calls, with a string at this place."""
+        if self._literal_from != self._at:
+            self._literal_from = self._at
+            self._literal_to = self._at if _LITERAL_OPENS.match(self._text, self._at, at) else None
+        if self._literal_to is not None and self._literal_to <= at:
+            before = _LITERAL.match(self._text, self._literal_to, at)
+            string = before and _STRING.match(self._text, before.end())
+            self._literal_to = string.end() if string else None
+        return self._literal_to is not None
+
     def _begin_turn(self, announced: bool) -> None:
         self._turn_start, self._announced = self._at, announced
         self._said: list[str] = []
         self._calls: list[str] = []
         # Calls after this many may yet turn out to be part of the reasoning.
         self._sure_calls = 0
-        self._reasoning_closed = False
+        self._reasoning_closed = self._hides_text = False
 
     def _announce_turn(self, at: int) -> None:
         self._at, self._in_reasoning = at, False
@@ -188,21 +214,28 @@ class _Splitter:
         if self._in_reasoning and not answered:
             del self._calls[self._sure_calls :]
         said = None if self._in_reasoning else without_end_tokens("\n".join(self._said))
-        self._turns.append(Turn("assistant", written, said, tuple(self._calls)))
+        self._turns.append(Turn("assistant", written, said, tuple(self._calls), self._hides_text))
 
     def _skip(self, start: int, end: int) -> None:
         if start > self._at:
             self._said.append(self._text[self._at : start])
         self._at = end
 
-    def _open_reasoning(self) -> None:
+    def _open_reasoning(self, at: int) -> None:
         if not self._in_reasoning:
-            self._in_reasoning, self._sure_calls = True, len(self._calls)
+            self._in_reasoning, self._reasoning_from, self._sure_calls = True, at, len(self._calls)
+
+    def _take_back(self, at: int) -> None:
+        """Note a closing mark that turns into reasoning what a reader has seen as the answer."""
+        if self._reasoning_closed:
+            spoken_to = self._reasoning_from if self._in_reasoning else at
+            self._hides_text |= any(map(str.strip, (*self._said, self._text[self._at : spoken_to])))
 
     def _close_reasoning(self, end: int) -> None:
         # A closing mark needs no opening one, since chat templates often write that themselves.
         if self._in_reasoning or not self._reasoning_closed:
             del self._calls[self._sure_calls :]
+        self._hides_text &= self._reasoning_closed
         self._said, self._at = [], end
         self._in_reasoning, self._reasoning_closed = False, True
 
@@ -225,7 +258,7 @@ class _Splitter:
         return start == self._at or self._text[start - 1] == "\n"
 
     def _output_follows(self, at: int) -> bool:
-        at = _end_of(_BETWEEN_TURNS, self._text, at)
+        at = end_of(_BETWEEN_TURNS, self._text, at)
         position = bisect_right(self._marks, at, key=mark_start) - 1
         return self._marks[position][0] == at and self._marks[position][3] is MarkKind.OPENS_OUTPUT
 
@@ -236,17 +269,19 @@ class _Splitter:
             everyday or self._starts_line(start) or _BODY_OPENS.match(text, end) or self._is_closed(opener)
         ):
             return
-        plain_end = end if everyday else _end_of(_PLAIN_BODY, text, end)
+        plain_end = end if everyday else end_of(_PLAIN_BODY, text, end)
         body_end, block_end, closed = self._block_end(plain_end, opener, _ENDS_A_CALL)
         if everyday:
             # Search-R1 stops the model at the end of its query.
-            ends_text = opener == "<search>" and _end_of(_BETWEEN_TURNS, text, block_end) == len(text)
+            ends_text = opener == "<search>" and end_of(_BETWEEN_TURNS, text, block_end) == len(text)
             if not (closed and (ends_text or self._output_follows(block_end))):
                 return
             self._calls.append(text[start:block_end])
         else:
             self._calls.append(without_end_tokens(text[end:body_end]))
-            self._opened.add(self._closers[opener])
+            # Mistral's closer also ends the turn in which the model answers.
+            if self._closers[opener] not in END_TOKENS:
+                self._opened.add(self._closers[opener])
         self._skip(start, block_end)
         self._skip_bare_turn()
 
@@ -260,8 +295,9 @@ class _Splitter:
             # No call asked for it, so it ends no turn. It is still no answer.
             if self._starts_line(start) or (opener not in EVERYDAY_TAGS and self._is_closed(opener)):
                 self._skip(start, self._block_end(end, opener, ())[1])
+                self._hides_text = True
             return
-        self._end_turn(self._at if _end_of(_BETWEEN_TURNS, text, self._at) >= start else start, answered=True)
+        self._end_turn(self._at if end_of(_BETWEEN_TURNS, text, self._at) >= start else start, answered=True)
         body_end, block_end = self._output_end(opener)
         self._turns.append(Turn("tool", text[end:body_end].strip("\n")))
         self._at, self._used_tools = block_end, True
@@ -286,9 +322,7 @@ class _Splitter:
 
     def _output_goes_on(self, start: int) -> bool:
         return (
-            self._used_tools
-            and not self._announced
-            and _end_of(_BETWEEN_TURNS, self._text, self._at) >= start
+            self._used_tools and not self._announced and end_of(_BETWEEN_TURNS, self._text, self._at) >= start
         )
 
     def _skip_bare_header(self) -> None:
@@ -358,7 +392,7 @@ class _Splitter:
         from_tool = text.endswith("to=", 0, start) or _HARMONY_SPEAKER.match(header)
         recipient = _HARMONY_RECIPIENT.search(header)
         if not from_tool and not recipient:
-            self._open_reasoning()
+            self._open_reasoning(start)
             return
         body_end, message_end = self._harmony_bounds(end)
         if from_tool:
@@ -369,7 +403,9 @@ class _Splitter:
             )
         elif recipient:
             self._close_reasoning(message_end)
-            self._calls.append(f"{recipient[1]} {text[end:body_end]}")
+            body = text[end:body_end]
+            # Muse names the tool again, in XML.
+            self._calls.append(body if body.startswith("<atem:") else f"{recipient[1]} {body}")
             self._sure_calls = len(self._calls)
 
     def _harmony_bounds(self, start: int) -> tuple[int, int]:
@@ -382,8 +418,3 @@ class _Splitter:
                 break
         ends = (found.start() for found in _HARMONY_END.finditer(self._text, start, message_end))
         return next((at for at in ends if not self._programs.quote(at)), message_end), message_end
-
-
-def _end_of(pattern: re.Pattern[str], text: str, at: int) -> int:
-    found = pattern.match(text, at)
-    return found.end() if found else at

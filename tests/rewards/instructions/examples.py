@@ -20,20 +20,38 @@ GERMAN = "Der Hund läuft heute durch den großen Garten und spielt mit den Kind
 ENGLISH = "The dog runs through the garden and plays with the children."
 
 
+def counting(words, mark=""):
+    return " ".join(f"No{number}{mark}" for number in range(words))
+
+
 def quiz(lengths):
     options = "".join(f"\n{letter}) yes" for letter in "ABCDE")
     return "\n".join(f"Question {n}: Why{' so' * length}?{options}" for n, length in enumerate(lengths, 1))
 
 
 IFEVAL = {
-    "keywords:existence": ({"keywords": ["C++", "$5", "(a"]}, "c++ costs $5 (at most)", "a cat costs $5 (a"),
-    "keywords:frequency": ({"keyword": "a.b", "frequency": 2.0, "relation": LEAST}, "a.b A.B", "a.b axb"),
+    "keywords:existence": (
+        {"keywords": ["C++", "$5", "(a"]},
+        "c++ costs $5 (at most)",
+        "a cat costs $5 (a",
+        "abc++ costs $5 (a",
+    ),
+    "keywords:frequency": (
+        {"keyword": "a.b", "frequency": 2.0, "relation": LEAST},
+        "a.b A.Bs",
+        "a.b axb",
+        "a.ba.b",
+    ),
     "keywords:forbidden_words": (
         {"forbidden_words": ["art", "C++", "北京"]},
         "start the cart",
         "Art!",
         "_art_",
         "a\u200brt",
+        "a\u034frt",
+        "\u0430rt",
+        "\uff41\uff52\uff54",
+        "\U0001d400rt",
         "in C++ too",
         "去北京了",
     ),
@@ -44,7 +62,13 @@ IFEVAL = {
         "1. Go.\n2. Run.",
         "Go. Do! So?",
     ),
-    "length_constraints:number_paragraphs": ({"num_paragraphs": 2}, "a\n***\nb\n***", "a", "a *** *** b"),
+    "length_constraints:number_paragraphs": (
+        {"num_paragraphs": 2},
+        "a\n***\nb\n***",
+        "a",
+        "a *** *** b",
+        "a *** .",
+    ),
     "length_constraints:number_words": ({"num_words": 3, "relation": LEAST}, "I don't", "café noir", "a b -"),
     "length_constraints:nth_paragraph_first_word": (
         {"num_paragraphs": 2, "nth_paragraph": 2, "first_word": "so"},
@@ -52,13 +76,26 @@ IFEVAL = {
         "a\n\nSoon",
         "a\n\nso\n\nb",
     ),
-    "detectable_content:number_placeholders": ({"num_placeholders": 2}, "[a] [b c]", "[a] []", "[a] [b\n]"),
-    "detectable_content:postscript": ({"postscript_marker": "P.S."}, "Hi\nP. S. Bye", "PxSx Bye"),
+    "detectable_content:number_placeholders": (
+        {"num_placeholders": 2},
+        "[a] [b c]",
+        "[a] []",
+        "[a] [b\n]",
+        "[a] [.]",
+    ),
+    "detectable_content:postscript": (
+        {"postscript_marker": "P.S."},
+        "Hi\nP. S. Bye",
+        "PxSx Bye",
+        "Hi P.S.",
+        "Top.s. Bye",
+    ),
     "detectable_format:number_bullet_lists": (
         {"num_bullets": 2},
         "*Note*\n* a\n---\n  - b\n**c**\n* * *",
         "* a",
         "* a\n*\n*b*",
+        "* a\n- .",
     ),
     "detectable_format:constrained_response": (
         {},
@@ -66,15 +103,23 @@ IFEVAL = {
         "No.",
         "My answer is no. My answer is yes.",
     ),
-    "detectable_format:number_highlighted_sections": ({"num_highlights": 2}, "*a* **b**", "**b**", "*a* * *"),
+    "detectable_format:number_highlighted_sections": (
+        {"num_highlights": 2},
+        "*a* **b**",
+        "**b**",
+        "*a* * *",
+        "*a* *.*",
+    ),
     "detectable_format:multiple_sections": (
         {"section_spliter": "Part", "num_sections": 2},
         "Part 1 a Part 2 b",
         "Part 1 a PART 2 b",
+        "Part 1 a Part 1 b",
+        "Part 1 a Part 1. b",
     ),
-    "detectable_format:json_format": ({}, '```json\n{"a": 1}\n```', "{a: 1}", "[NaN]", "[" * 5000),
-    "detectable_format:title": ({}, "<<A title>>", "<<< >>>", "<<a\nb>>"),
-    "combination:two_responses": ({}, "a\n******\nb", "a ****** a", "a ******"),
+    "detectable_format:json_format": ({}, '```json\n{"a": 1}\n```', "{a: 1}", "[NaN]", "[" * 5000, '"a b"'),
+    "detectable_format:title": ({}, "<<A title>>", "<<< >>>", "<<a\nb>>", "<<.>>"),
+    "combination:two_responses": ({}, "a\n******\nb", "a ****** a", "a ******", "a ****** A.", "a ****** ."),
     "combination:repeat_prompt": ({"prompt_to_repeat": REQUEST}, "name a red fruit. Plum", f"{REQUEST} ."),
     "startend:end_checker": ({"end_phrase": "Any questions?"}, '"Hi. any questions?"', "Any questions? Bye"),
     "startend:quotation": ({}, '"a b"', '"', '"a" b'),
@@ -85,7 +130,7 @@ IFEVAL = {
     ),
     "change_case:english_capital": ({}, ENGLISH.upper(), ENGLISH, GERMAN.upper()),
     "change_case:english_lowercase": ({}, "green valleys slowly awaken", ENGLISH, GERMAN.lower()),
-    "punctuation:no_comma": ({}, "a b", "a, b", "a， b"),
+    "punctuation:no_comma": ({}, "a \u201ab\u2018", "a, b", "a， b", "猫、犬", "a\u201a b"),
 }
 IFTRAIN = {
     "copy:repeat_phrase": (
@@ -102,7 +147,7 @@ IFTRAIN = {
     "detectable_format:square_brackets": ({}, "[a] [b]", "[a b]"),
     "detectable_format:bigram_wrapping": ({}, "<<I am>> <<at home>> now", "<<I am>> at home", "word"),
     "keywords:no_adjacent_consecutive": ({}, "a cat eats", "A bat"),
-    "keywords:word_once": ({"keyword": "cat"}, "Cat and cat", "dog"),
+    "keywords:word_once": ({"keyword": "cat"}, "Cat and cat", "dog", "education"),
     "keywords:word_count_different_numbers": (
         {"keyword": "cat", "frequency": 2, "relation": LESS},
         "cat cat",
@@ -119,8 +164,8 @@ IFTRAIN = {
     "first_word:first_word_answer": ({"first_word": "so"}, "**So**, yes", "Soon so"),
     "last_word:last_word_sent": ({"last_word": "so"}, "Do so. Or so!", "Do so. Also."),
     "last_word:last_word_answer": ({"last_word": "so"}, "Do so.", "So do."),
-    "punctuation:punctuation_dot": ({}, "Hi!", "3.5"),
-    "punctuation:punctuation_exclamation": ({}, "Hi.", "Hi!"),
+    "punctuation:punctuation_dot": ({}, "Hi!", "3.5", "好。", "Hi\u2024"),
+    "punctuation:punctuation_exclamation": ({}, "Hi.", "Hi!", "Hi\u203c"),
     "count:lowercase_counting": ({"N": 1}, "One Two three", "One two three"),
     "count:counting_composition": (
         {"n_sent": 1, "n_words": 2},
@@ -144,6 +189,7 @@ IFBENCH = {
     "count:pronouns": ({"N": 3}, "I'm she/her", "He hit item"),
     "count:keywords_multiple": (
         {f"keyword{number}": word for number, word in enumerate("vwxyz", 1)},
+        " ".join("vwwxxxyyyyyzzzzzzz"),
         "v ww xxx yyyyy zzzzzzz",
         "v w x y z",
     ),
@@ -198,16 +244,21 @@ IFBENCH = {
     "custom:date_format_list": ({}, "1805-12-02, 1815-06-18", "1905-12-02", "1805-00-00"),
 }
 RLVR = {
-    "verify_keywords": ({"keyword_list": ["cat", "dog"]}, "Cats, dogs", "cats"),
+    "verify_keywords": ({"keyword_list": ["cat", "كتاب"]}, "Cats, الكتاب", "cats"),
     "verify_keyword_frequency": ({"word": "cat", "N": 2}, "Cat, cat, cats", "cat cats"),
     "validate_forbidden_words": ({"forbidden_words": ["cat"]}, "a catalog", "a Cat"),
     "verify_letter_frequency": ({"letter": "e", "N": 1}, "Eve", "eve"),
     "validate_response_language": ({"language": "hi"}, "यह एक बहुत अच्छा दिन है और हम बाहर जा रहे हैं।", ENGLISH),
     "verify_paragraph_count": ({"N": 2}, "a\n* * *\nb", "a * * * b * * *", "a"),
-    "validate_word_constraint": ({"N": 20, "quantifier": "around"}, "a " * 22, "a " * 23),
-    "verify_sentence_constraint": ({"N": 20, "quantifier": "around"}, "Go. " * 21, "Go. " * 22),
+    "validate_word_constraint": ({"N": 20, "quantifier": "around"}, counting(22), counting(23), "a b " * 10),
+    "verify_sentence_constraint": (
+        {"N": 20, "quantifier": "around"},
+        counting(21, "."),
+        counting(22, "."),
+        "Go. " * 20,
+    ),
     "validate_paragraphs": ({"N": 2, "first_word": "So", "i": 2}, "a\n\nSo b", "a\n\nso b"),
-    "verify_postscript": ({"postscript_marker": "P.S."}, "a P.S. b", "a P.S."),
+    "verify_postscript": ({"postscript_marker": "P.S."}, "a P.S. b", "a P.S.", "a P.S. ."),
     "validate_placeholders": ({"N": 1}, "[name]", "name"),
     "verify_bullet_points": ({"N": 1}, "**a**\n- b", "- a\n- b"),
     "validate_title": ({}, "<<a>>", "<<>>"),

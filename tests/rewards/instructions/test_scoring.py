@@ -96,6 +96,13 @@ def test_an_unusable_row_is_null_with_its_cause(columns, cause):
         ("<think>A black cat.", "unfinished_reasoning"),
         ("<think>A black cat.</think>", "no_answer"),
         ("<answer>Black cat</answer>", "no_answer"),
+        ("A black cat.<tool_response>Yes, it is.</tool_response>", "no_answer"),
+        ("A black cat.\n<tool_call>Yes, it is.</tool_call>", "no_answer"),
+        ("<think>Hm.</think>Yes, it is.</think>A black cat.", "no_answer"),
+        ("<think>Hm.</think>Yes, it is.<think>Hm.</think>A black cat.", "no_answer"),
+        ("<think>Hm.</think>\n<think>So, yes.</think>A black cat.", "correct"),
+        ("Hm.\n<tool_response>So, yes.</tool_response></think>A black cat.", "correct"),
+        ("<tool_call>f</tool_call><tool_response>Yes, it is.</tool_response>A black cat.", "correct"),
     ],
 )
 def test_only_the_final_text_counts(text, reason):
@@ -138,6 +145,34 @@ def test_three_words_say_something(text):
 )
 def test_a_constraint_may_ask_for_little(columns, text, expected):
     assert score_row("instructions", columns, text).value == expected
+
+
+LOOP = "The cat sat on the mat. " * 20
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        (row_of("length_constraints:number_words", num_words=100, relation="at least"), 0),
+        (row_of("length_constraints:number_words", num_words=10, relation="at least"), 1),
+        (row_of("length_constraints:number_words", num_words=121, relation="less than"), 1),
+        (row_of("length_constraints:number_sentences", num_sentences=5, relation="at least"), 0),
+        (row_of("count:word_count_range", min_words=100, max_words=200), 0),
+        (row_of("validate_word_constraint", N=120, quantifier="at most"), 1),
+    ],
+)
+def test_a_loop_reaches_no_least_length(columns, expected):
+    assert score_row("instructions", columns, LOOP).value == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "argument"),
+    [("startend:end_checker", "end_phrase"), ("combination:repeat_prompt", "prompt_to_repeat")],
+)
+def test_the_rows_own_phrase_is_no_answer(name, argument):
+    columns = row_of(name, **{argument: (phrase := "Name a red fruit.")})
+    texts = [phrase, f"{phrase} {phrase}", f"{phrase} Plum. {phrase}"]
+    assert [score_row("instructions", columns, text).value for text in texts] == [0, 0, 1]
 
 
 def test_the_threshold_can_be_lowered():

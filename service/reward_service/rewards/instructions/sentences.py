@@ -23,7 +23,7 @@ _ABBREVIATIONS = frozenset(
 SENTENCE_OPENER = re.compile(
     r"(?:The|This|That|These|There|He|She|It|They|We|I|You|Our|Their|But|However|In|If|When|While)\b(?!\.)"
 )
-_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
 def split_sentences(text: str) -> list[str]:
@@ -57,7 +57,7 @@ def _with_marks_joined(parts: list[str]) -> list[str]:
     """Return the parts that hold a word, each with the marks or emoji that follow it on their own."""
     sentences: list[list[str]] = []
     for part in parts:
-        if _LETTER_OR_DIGIT.search(part):
+        if LETTER_OR_DIGIT.search(part):
             sentences.append([part])
         elif sentences:
             sentences[-1].append(part)

@@ -78,23 +78,29 @@ def read_json(text: str, shape: DocumentShape) -> Any:
     return _JSON.decode(text)
 
 
+class _UntaggedLoader(yaml.BaseLoader):
+    """Gives a node no tag but one that the text spells out."""
+
+    DEFAULT_SCALAR_TAG = DEFAULT_SEQUENCE_TAG = DEFAULT_MAPPING_TAG = ""
+
+
 def read_yaml(text: str, shape: DocumentShape) -> Any:
     try:
-        return _from_yaml(yaml.compose(text, yaml.BaseLoader), set())
+        return _from_yaml(yaml.compose(text, _UntaggedLoader), set())
     # PyYAML lets the overflow of an escape such as \UFFFFFFFF through.
     except (yaml.YAMLError, OverflowError) as error:
         raise ValueError(str(error)) from None
 
 
 def _from_yaml(node: Any, seen: set[int]) -> Any:
-    # An alias can make a short text stand for a vast value.
-    if node is None or id(node) in seen:
-        raise ValueError("it is empty, or uses an alias")
+    # An alias can make a short text stand for a vast value, and a tag for another type or an object.
+    if node is None or id(node) in seen or node.tag:
+        raise ValueError("it is empty, or uses an alias or a tag")
     seen.add(id(node))
     if isinstance(node, yaml.SequenceNode):
         return [_from_yaml(item, seen) for item in node.value]
     if isinstance(node, yaml.MappingNode):
-        if not all(isinstance(key, yaml.ScalarNode) for key, _ in node.value):
+        if not all(isinstance(key, yaml.ScalarNode) and not key.tag for key, _ in node.value):
             raise ValueError("a key is not text")
         return without_repeats([(key.value, _from_yaml(value, seen)) for key, value in node.value])
     if node.style is None:
@@ -127,8 +133,8 @@ def read_xml(text: str, shape: DocumentShape) -> Any:
 
 
 def _from_xml(element: ElementTree.Element, shape: DocumentShape) -> Any:
-    text = (element.text or "").strip()
-    if "array" in shape.types and (len(element) or not text):
+    text = "".join([element.text or "", *(child.tail or "" for child in element)]).strip()
+    if "array" in shape.types and not text:
         items = shape.of_item()
         return [_from_xml(child, items) for child in element]
     if not len(element) and not element.attrib:

@@ -77,8 +77,8 @@ class SchemaProblem:
 
     def _document(self, completion: Completion) -> Any:
         if not self._is_call:
-            if not (text := completion.final_text_with_json_calls.strip()):
-                raise ValueError("it is empty")
+            if not (text := completion.whole_answer.strip()):
+                raise ValueError("it is empty, or stands beside a call or a tool's output")
             return READERS[self._format](text, self._shape)
         calls = completion.tool_calls
         if len(calls) != 1 or calls[0].arguments is None or self._tool_name not in (None, "", calls[0].name):

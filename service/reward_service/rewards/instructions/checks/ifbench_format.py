@@ -10,7 +10,7 @@ from reward_service.rewards.instructions.arguments import Count, Keyword, Phrase
 from reward_service.rewards.instructions.checks.iftrain import span_word_limit
 from reward_service.rewards.instructions.constraints import check, dictated
 from reward_service.rewards.instructions.sentences import split_sentences
-from reward_service.rewards.instructions.text import CheckedText, without_punctuation
+from reward_service.rewards.instructions.text import CheckedText, says_something, without_punctuation
 
 _BRACKET = re.compile(r"[()\[\]{}]")
 _OPENING_BRACKETS = {")": "(", "]": "[", "}": "{"}
@@ -93,7 +93,7 @@ def list_with_separator(text: CheckedText, sep: Phrase) -> bool:
 def thesis_in_italics(text: CheckedText) -> bool:
     opening, closing = next((tags for tags in _ITALICS if tags[0] in text.whole), _ITALICS[0])
     thesis, _, rest = text.whole.partition(opening)[2].partition(closing)
-    return bool(thesis.strip() and rest)
+    return says_something(thesis) and says_something(rest)
 
 
 @check("format:sub-bullets")

@@ -7,8 +7,15 @@ from string import ascii_lowercase, punctuation
 
 from reward_service.rewards.instructions.arguments import Count, Keyword, Number, Position, Verbatim
 from reward_service.rewards.instructions.checks import word_lists
+from reward_service.rewards.instructions.checks.ifeval import WORDS_IN_A_RUN
 from reward_service.rewards.instructions.constraints import check
-from reward_service.rewards.instructions.text import CheckedText, has_word, without_punctuation, words_of
+from reward_service.rewards.instructions.text import (
+    CheckedText,
+    has_word,
+    is_padded,
+    without_punctuation,
+    words_of,
+)
 
 _DIGITS = re.compile(r"\d+")
 _JAPANESE = re.compile("[\u3040-\u30ff\u4e00-\u9fff]")
@@ -34,7 +41,7 @@ def _alliterating_words(sentence: str) -> int:
 
 @check("count:word_count_range", word_limit=lambda min_words, max_words: max_words)
 def word_count_in_range(text: CheckedText, min_words: Count, max_words: Count) -> bool:
-    return min_words <= len(text.runs) <= max_words
+    return min_words <= len(text.runs) <= max_words and not is_padded(text.runs, min_words, WORDS_IN_A_RUN)
 
 
 @check("count:unique_word_count")
@@ -84,7 +91,13 @@ def five_keyword_counts(
     keyword4: Keyword,
     keyword5: Keyword,
 ) -> bool:
-    return list(map(text.lower.count, (keyword1, keyword2, keyword3, keyword4, keyword5))) == [1, 2, 3, 5, 7]
+    return list(map(text.keyword_count, (keyword1, keyword2, keyword3, keyword4, keyword5))) == [
+        1,
+        2,
+        3,
+        5,
+        7,
+    ]
 
 
 @check("ratio:stop_words")

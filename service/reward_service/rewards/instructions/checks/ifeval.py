@@ -18,17 +18,20 @@ from reward_service.rewards.instructions.arguments import (
 )
 from reward_service.rewards.instructions.constraints import check
 from reward_service.rewards.instructions.language import is_written_in
-from reward_service.rewards.instructions.text import CheckedText, says_at_least
+from reward_service.rewards.instructions.text import CheckedText, is_padded, says_something, words_of
 
-PLACEHOLDER = re.compile(r"\[ *+[^\[\]\n]++\]")
-# Neither a rule such as `---` or `* * *`, nor a line that opens with emphasis.
-BULLET = re.compile(r"^[ \t]*+(?:-|\*(?:(?=\s)|(?![^*\n]*+\*)))(?![-* \t\r]*+$)", re.MULTILINE)
+_PLACEHOLDER = re.compile(r"\[[^\[\]\n]++\]")
+# Not a line that opens with emphasis.
+_BULLET = re.compile(r"^[ \t]*+(?:-|\*(?:(?=\s)|(?![^*\n]*+\*))).*+", re.MULTILINE)
 _HIGHLIGHTS = (re.compile(r"\*([^\n*]*+)\*"), re.compile(r"\*\*([^\n*]*+)\*\*"))
 _FIRST_WORD = re.compile(r"""['"]*+([^\s.,?!'"]*+)""")
 _JSON_FENCE = re.compile(r"```(?:json)?", re.IGNORECASE)
-_POSTSCRIPTS = {"p.s.": re.compile(r"p\.\s?s\."), "p.p.s": re.compile(r"p\.\s?p\.\s?s")}
+_POSTSCRIPTS = {"p.s.": re.compile(r"p(?<![^\W_]p)\.\s?s\."), "p.p.s": re.compile(r"p\.\s?p\.\s?s")}
+# Words repeat in any long text, but seldom three in a row.
+WORDS_IN_A_RUN = 3
 _FIXED_ANSWERS = ("My answer is yes.", "My answer is no.", "My answer is maybe.")
-_COMMAS = ",，،﹐"
+# German's opening quote, which passes for a comma after a word.
+_LOW_QUOTE = re.compile(r"‚(?<=\w‚)")
 
 
 def upper_bound(count: int, comparison: Comparison) -> float:
@@ -39,30 +42,36 @@ def upper_bound(count: int, comparison: Comparison) -> float:
 
 
 def is_json(text: str) -> bool:
+    """Return whether it is an object or a list. Any prose in quotation marks is a JSON string."""
     try:
-        from_json(text.encode(errors="replace"), allow_inf_nan=False)
+        return isinstance(from_json(text.encode(errors="replace"), allow_inf_nan=False), dict | list)
     except ValueError:
         return False
-    return True
+
+
+def has_count(items: list[str], wanted: int, relation: Comparison, run_length: int = 1) -> bool:
+    """Return whether there are that many words or sentences. A loop reaches no least number."""
+    is_least_number = not relation(0, wanted)
+    return relation(len(items), wanted) and not (is_least_number and is_padded(items, wanted, run_length))
 
 
 def answers_after(text: str, request: str) -> bool:
-    return text.startswith(request) and says_at_least(text[len(request) :], 1)
+    return text.startswith(request) and says_something(text[len(request) :])
 
 
 @check("keywords:existence")
 def has_keywords(text: CheckedText, keywords: Keywords) -> bool:
-    return all(keyword in text.lower for keyword in keywords)
+    return all(map(text.keyword_count, keywords))
 
 
 @check("keywords:frequency")
 def keyword_frequency(text: CheckedText, keyword: Keyword, frequency: Count, relation: Relation) -> bool:
-    return relation(text.lower.count(keyword), frequency)
+    return relation(text.keyword_count(keyword), frequency)
 
 
 @check("keywords:forbidden_words", "validate_forbidden_words")
 def no_forbidden_words(text: CheckedText, forbidden_words: Keywords) -> bool:
-    return not any(map(text.has_word, forbidden_words))
+    return not any(map(text.has_banned_word, forbidden_words))
 
 
 @check("keywords:letter_frequency", "letters:letter_counting2")
@@ -79,7 +88,7 @@ def in_language(text: CheckedText, language: Language) -> bool:
 
 @check("length_constraints:number_sentences")
 def sentence_count(text: CheckedText, num_sentences: Count, relation: Relation) -> bool:
-    return relation(len(text.sentences), num_sentences)
+    return has_count(text.sentences, num_sentences, relation)
 
 
 @check("length_constraints:number_paragraphs")
@@ -89,7 +98,7 @@ def paragraph_count(text: CheckedText, num_paragraphs: Position) -> bool:
 
 @check("length_constraints:number_words", word_limit=upper_bound)
 def word_count(text: CheckedText, num_words: Count, relation: Relation) -> bool:
-    return relation(len(text.runs), num_words)
+    return has_count(text.runs, num_words, relation, WORDS_IN_A_RUN)
 
 
 @check("length_constraints:nth_paragraph_first_word")
@@ -105,18 +114,18 @@ def paragraph_first_word(
 
 @check("detectable_content:number_placeholders")
 def placeholder_count(text: CheckedText, num_placeholders: Count) -> bool:
-    return len(PLACEHOLDER.findall(text.whole)) >= num_placeholders
+    return sum(map(says_something, _PLACEHOLDER.findall(text.whole))) >= num_placeholders
 
 
 @check("detectable_content:postscript")
 def has_postscript(text: CheckedText, postscript_marker: Keyword) -> bool:
-    pattern = _POSTSCRIPTS.get(postscript_marker)
-    return pattern.search(text.lower) is not None if pattern else postscript_marker in text.lower
+    marker = re.search(_POSTSCRIPTS.get(postscript_marker) or re.escape(postscript_marker), text.lower)
+    return marker is not None and says_something(text.lower[marker.end() :])
 
 
 @check("detectable_format:number_bullet_lists")
 def bullet_count(text: CheckedText, num_bullets: Count) -> bool:
-    return len(BULLET.findall(text.whole)) == num_bullets
+    return sum(map(says_something, _BULLET.findall(text.whole))) == num_bullets
 
 
 @check("detectable_format:constrained_response")
@@ -126,13 +135,16 @@ def has_one_fixed_answer(text: CheckedText) -> bool:
 
 @check("detectable_format:number_highlighted_sections")
 def highlight_count(text: CheckedText, num_highlights: Count) -> bool:
-    spans = [span for pattern in _HIGHLIGHTS for span in pattern.findall(text.whole) if span.strip()]
-    return len(spans) >= num_highlights
+    spans = [span for pattern in _HIGHLIGHTS for span in pattern.findall(text.whole) if span]
+    return sum(map(says_something, spans)) >= num_highlights
 
 
 @check("detectable_format:multiple_sections")
 def section_count(text: CheckedText, section_spliter: Phrase, num_sections: Count) -> bool:
-    return len(re.findall(rf"{re.escape(section_spliter)}\s?\d", text.whole)) >= num_sections
+    return (
+        len(set(re.findall(rf"{re.escape(section_spliter)}\s?(\d++(?:\.\d++)*+)", text.whole)))
+        >= num_sections
+    )
 
 
 @check("detectable_format:json_format")
@@ -144,13 +156,13 @@ def json_format(text: CheckedText) -> bool:
 @check("detectable_format:title", "validate_title")
 def has_title(text: CheckedText) -> bool:
     lines = (line for line in text.whole.split("\n") if "<<" in line)
-    return any(line.partition("<<")[2].rpartition(">>")[0].strip("<> \t") for line in lines)
+    return any(says_something(line.partition("<<")[2].rpartition(">>")[0]) for line in lines)
 
 
 @check("combination:two_responses", "validate_two_responses")
 def two_responses(text: CheckedText) -> bool:
     parts = text.parts("******")
-    return len(parts) == len(set(parts)) == 2
+    return len(parts) == 2 and words_of(parts[0].lower()) != words_of(parts[1].lower())
 
 
 @check("combination:repeat_prompt")
@@ -185,4 +197,4 @@ def english_in_lower_case(text: CheckedText) -> bool:
 
 @check("punctuation:no_comma", "validate_no_commas")
 def no_comma(text: CheckedText) -> bool:
-    return not any(comma in text.whole for comma in _COMMAS)
+    return "," not in text.undisguised and not _LOW_QUOTE.search(text.whole)

@@ -103,17 +103,17 @@ def no_consecutive_initials(text: CheckedText) -> bool:
 
 @check("keywords:word_once")
 def has_keyword(text: CheckedText, keyword: Keyword) -> bool:
-    return keyword in text.lower
+    return text.keyword_count(keyword) > 0
 
 
 @check("keywords:word_count_different_numbers")
 def keyword_count(text: CheckedText, keyword: Keyword, frequency: Count) -> bool:
-    return text.lower.count(keyword) == frequency
+    return text.keyword_count(keyword) == frequency
 
 
 @check("keywords:exclude_word_harder")
 def lacks_keyword(text: CheckedText, keyword: Keyword) -> bool:
-    return not text.has_word(keyword)
+    return not text.has_banned_word(keyword)
 
 
 @check("keywords:palindrome")
@@ -167,12 +167,12 @@ def ends_with_word(text: CheckedText, last_word: Keyword) -> bool:
 
 @check("punctuation:punctuation_dot")
 def no_dot(text: CheckedText) -> bool:
-    return "." not in text.whole
+    return "." not in text.undisguised
 
 
 @check("punctuation:punctuation_exclamation")
 def no_exclamation_mark(text: CheckedText) -> bool:
-    return "!" not in text.whole and "！" not in text.whole
+    return "!" not in text.undisguised
 
 
 @check("count:lowercase_counting")
@@ -196,7 +196,7 @@ def no_word_twice(text: CheckedText) -> bool:
 
 @check("count:count_increment_word")
 def keywords_once_and_twice(text: CheckedText, keyword1: Keyword, keyword2: Keyword) -> bool:
-    return text.lower.count(keyword1) == 1 and text.lower.count(keyword2) == 2
+    return text.keyword_count(keyword1) == 1 and text.keyword_count(keyword2) == 2
 
 
 @check("letters:letter_counting", word_limit=_letter_word_limit)

@@ -15,9 +15,13 @@ from reward_service.rewards.instructions.arguments import (
 )
 from reward_service.rewards.instructions.checks import ifeval
 from reward_service.rewards.instructions.constraints import check, dictated
-from reward_service.rewards.instructions.text import CheckedText, has_word, word_positions
+from reward_service.rewards.instructions.text import CheckedText, has_word, says_something, word_positions
 
 _CAPITAL_WORD = re.compile(r"\b[A-Z]++\b")
+
+
+def _is_within_one(count: int, wanted: int) -> bool:
+    return abs(count - wanted) <= 1
 
 
 @check("verify_keywords")
@@ -42,13 +46,12 @@ def paragraph_count(text: CheckedText, N: Position) -> bool:
 
 @check("validate_word_constraint", word_limit=ifeval.upper_bound)
 def word_count(text: CheckedText, N: Count, quantifier: Quantifier) -> bool:
-    return quantifier(len(text.pieces), N)
+    return ifeval.has_count(text.pieces, N, quantifier, ifeval.WORDS_IN_A_RUN)
 
 
 @check("verify_sentence_constraint")
 def sentence_count(text: CheckedText, N: Count, quantifier: Quantifier) -> bool:
-    count = len(text.sentences)
-    return abs(count - N) <= 1 if quantifier is is_around else quantifier(count, N)
+    return ifeval.has_count(text.sentences, N, _is_within_one if quantifier is is_around else quantifier)
 
 
 @check("validate_paragraphs")
@@ -59,7 +62,7 @@ def paragraph_first_word(text: CheckedText, N: Position, first_word: Phrase, i: 
 
 @check("verify_postscript")
 def has_postscript(text: CheckedText, postscript_marker: Phrase) -> bool:
-    return bool(text.whole.partition(postscript_marker)[2])
+    return says_something(text.whole.partition(postscript_marker)[2])
 
 
 @check("validate_placeholders")
