@@ -29,6 +29,8 @@ def test_open_r1_values(server, case):
     [
         pytest.param("format", TIDY.format("b") + "\njunk", 0, id="format-trailing-text"),
         pytest.param("format", TIDY.format("b") + "\n", 1, id="format-trailing-newline"),
+        pytest.param("format", TIDY.format("b") + "<|im_end|>", 1, id="format-end-token"),
+        pytest.param("format", TIDY.format("b") + "<|im_end|>c", 0, id="format-past-the-end-token"),
         pytest.param("format", TIDY.format("b") + "\n" + TIDY.format("c"), 0, id="format-second-block"),
         pytest.param("format", TIDY.format("b</answer><answer>c"), 0, id="format-second-answer-inline"),
         pytest.param("format", "<think>\na\n</think>\nb\n" + TIDY.format("c"), 0, id="format-second-think"),

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from reward_service.core.completion import Completion
 from reward_service.core.contract import Group, Params, Score
+from reward_service.core.marks import without_end_tokens
 from reward_service.core.registry import reward
 from reward_service.rewards.code.fences import canonical_language, is_programming_language, last_program
 
@@ -29,6 +30,7 @@ def _answer_block(text: str) -> str | None:
     if think_end < 0 or not text.startswith(_BETWEEN, think_end):
         return None
     answer, closed, trailing = text[think_end + len(_BETWEEN) :].partition(_CLOSE)
+    trailing = trailing and without_end_tokens(trailing)
     ends_cleanly = not trailing or (trailing.startswith("\n") and trailing.isspace())
     return answer if closed and ends_cleanly and not _ANY_TAG.search(answer) else None
 
