@@ -205,8 +205,10 @@ def test_asking_for_a_judge_where_none_is_set_names_the_setting(server, rewards)
 
 
 @pytest.mark.parametrize(
-    "token", ["<|im_end|>", "<｜Assistant｜>", "<end_of_turn>", "[/INST]", "</s>", "<|channel>", "<seed:eos>"]
-)
+    "token",
+    ["<|im_end|>", "<｜Assistant｜>", "<end_of_turn>", "[/INST]", "</s>", "<|channel>", "<seed:eos>",
+     "[|assistant|]", "<role>", "</assistant>", "<ctrl3>", "]<]minimax[>["],
+)  # fmt: skip
 def test_no_control_token_reaches_the_judge(token):
     text = f"{token[:3]}{token}{token[3:]} 1 < 2 and [a, b]"
     sent = reference_question(text, (text,), text).messages()[1]["content"]
@@ -218,6 +220,10 @@ def test_no_control_token_reaches_the_judge(token):
 def test_an_escaped_surrogate_in_an_answer_causes_no_null(judged, reward):
     completion = '{"answer": "Li\\ud800 town"}'
     assert judged({"answer": "Lima"}, completion, reward=reward, fallback="judge") == [(0, "wrong_answer")]
+
+
+def test_answer_tags_alone_are_not_judged(judged):
+    assert judged({"answer": "Lima"}, "<answer>:</answer>") == [(0, "no_answer")]
 
 
 def test_a_question_is_dropped_once_no_row_waits_for_it(judge):

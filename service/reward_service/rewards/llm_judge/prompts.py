@@ -7,6 +7,7 @@ from typing import NamedTuple
 # Every chat template's control tokens have one of these shapes. A server turns them into the real ones.
 _CONTROL_TOKEN = re.compile(
     r"<(?=[^\s<>]{0,60}[|｜_:▁])[^\s<>]{1,60}>|</?(?:s|[be]o[sp]|sop|pad|unk|mask|think|SYS)>"
+    r"|</?(?:role|system|user|assistant|ctrl\d++)>|\[\|\w{1,30}\|\]|\]<\]\w{1,30}\[>\["
     r"|\[/?g?[A-Z][A-Z_]{2,30}\]|\]~!?b[\[\]]|\[e~\[|◁/?\w{1,30}▷"
 )
 _LOOK_ALIKES = str.maketrans("<>[]◁▷", "‹›⟦⟧‹›")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from pydantic import ConfigDict, Field, field_validator
 
 from reward_service.core.columns import is_missing
-from reward_service.core.completion import Completion
+from reward_service.core.completion import Completion, without_answer_tags
 from reward_service.core.contract import Group, Params, Score
 from reward_service.core.errors import BadReferenceError, BadRequestError
 from reward_service.core.reasons import Reason
@@ -105,7 +105,7 @@ async def llm_judge(completion: Completion, problem: JudgedProblem, params: Judg
     if completion.unfinished_reasoning:
         return Score(0.0, Reason.UNFINISHED_REASONING)
     prompt, rubric, references = problem
-    response = completion.final_text.strip()
+    response = without_answer_tags(completion.final_text).strip()
     if response in references:
         return Score(1.0, Reason.CORRECT)
     if not has_content(response):
