@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from loadtest.harness import running_server
+from reward_service.core.errors import BadRequestError
 from reward_service.core.scheduling import current_scheduler
 from reward_service.rewards import Completion, Reason, Score, reward
 
@@ -33,6 +34,8 @@ def obey(completion, group, params):
         return Score(1, details={"ratio": float("nan"), (1, 2): 3, "kind": int})
     elif command == "raise":
         raise KeyError(argument)
+    elif command == "refuse":
+        raise BadRequestError("refused")
     elif command == "nan":
         return Score(float("nan"))
     elif command == "unsure":
@@ -96,5 +99,6 @@ def server_with_plugin(folder, **env):
     (metadata / "METADATA").write_text("Metadata-Version: 2.1\nName: obey\nVersion: 1\n")
     (metadata / "entry_points.txt").write_text("[reward_service.rewards]\nobey = obey_plugin\n")
     (folder / "obey_plugin.py").write_text("from tests.plugin import register\nregister()\n")
-    with running_server(PYTHONPATH=f"{folder}{os.pathsep}{REPOSITORY}", **env) as server:
+    paths = filter(None, [str(folder), str(REPOSITORY), os.environ.get("PYTHONPATH")])
+    with running_server(PYTHONPATH=os.pathsep.join(paths), **env) as server:
         yield server

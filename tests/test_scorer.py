@@ -17,13 +17,13 @@ from tests.plugin import wait_until
 # No main guard, a running loop and a reward defined after the start, as in a notebook.
 SCRIPT = """
 import asyncio, gc, logging, os, resource, signal, sys
-import prometheus_client, structlog
+import prometheus_client
 
 def state():
     return (
         sys.get_int_max_str_digits(), gc.get_threshold(), gc.get_freeze_count(), dict(os.environ),
         list(sys.path),
-        resource.getrlimit(resource.RLIMIT_NOFILE), list(logging.root.handlers), structlog.is_configured(),
+        resource.getrlimit(resource.RLIMIT_NOFILE), list(logging.root.handlers),
         [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGCHLD)],
         [family.name for family in prometheus_client.REGISTRY.collect()],
     )

@@ -22,12 +22,6 @@ SHORT_DEADLINE = {
 }
 
 
-@pytest.fixture(scope="module")
-def obeying(tmp_path_factory):
-    with server_with_plugin(tmp_path_factory.mktemp("plugin"), REWARD_CODE_SLOTS=1) as server:
-        yield server
-
-
 def request(reward, *replies, **columns):
     return {"rewards": [reward], "groups": [{"completions": replies, **columns}]}
 

@@ -24,7 +24,7 @@ fields = st.dictionaries(st.sampled_from(["rewards", "prefill"]), decoys | group
 
 
 def decoded_in_slices(body, most):
-    with Spool.create() as spool, mock.patch.object(slices, "MIN_SLICE_BYTES", 1):
+    with Spool() as spool, mock.patch.object(slices, "MIN_SLICE_BYTES", 1):
         spool.append(b"as the gzipped bytes stand before an inflated body")
         return [each.decode(spool) for each in slices.slices_of(spool, spool.append(body), most)]
 

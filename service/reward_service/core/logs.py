@@ -1,51 +1,49 @@
 """JSON logs on stderr. No completion, test or token is ever written to them."""
 
+import json
 import logging
 import sys
 import traceback
+from contextvars import ContextVar
+from datetime import UTC, datetime
+from functools import partialmethod
 from pathlib import Path
 
-import structlog
-from structlog.typing import EventDict, FilteringBoundLogger
-
-
-class _Stderr:
-    """Where the lines go. Until `configure_logs`, as in a `Scorer`'s process, only warnings and errors do."""
-
-    lowest_level = logging.WARNING
-
-    def drop_below_level(self, _: object, level: str, event: EventDict) -> EventDict:
-        if _LEVELS[level] < self.lowest_level:
-            raise structlog.DropEvent
-        return event
-
-    def write(self, line: str) -> None:
-        sys.stderr.write(f"{line}\n")
-        sys.stderr.flush()
-
-    debug = info = warning = error = write
-
+# The request that this task, or this call of a worker, is for.
+request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 _LEVELS = {name.lower(): number for name, number in logging.getLevelNamesMapping().items()}
-_stderr = _Stderr()
-# Configured here and not globally, since a `Scorer` lives in somebody else's process.
-log: FilteringBoundLogger = structlog.wrap_logger(
-    _stderr,
-    processors=[
-        _stderr.drop_below_level,
-        structlog.contextvars.merge_contextvars,
-        structlog.processors.add_log_level,
-        structlog.processors.TimeStamper(fmt="iso"),
-        structlog.processors.JSONRenderer(),
-    ],
-    wrapper_class=structlog.make_filtering_bound_logger(logging.DEBUG),
-    context_class=dict,
-).bind()
+_encode = json.JSONEncoder(default=repr).encode
+
+
+class _Log:
+    """Writes a line for each event. It is no `logging.Logger`, since a `Scorer`'s process is not ours."""
+
+    # Until `configure_logs`.
+    lowest_level = logging.WARNING
+
+    def _write(self, level: str, event: str, **fields: object) -> None:
+        if _LEVELS[level] < self.lowest_level:
+            return
+        fields["event"] = event
+        if request := request_id.get():
+            fields["request_id"] = request
+        timestamp = datetime.now(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
+        sys.stderr.write(_encode({**fields, "level": level, "timestamp": timestamp}) + "\n")
+        sys.stderr.flush()
+
+    debug = partialmethod(_write, "debug")
+    info = partialmethod(_write, "info")
+    warning = partialmethod(_write, "warning")
+    error = partialmethod(_write, "error")
+
+
+log = _Log()
 
 
 def configure_logs(level: str) -> None:
     """Take over the logging of a process that is ours."""
-    _stderr.lowest_level = _LEVELS[level]
+    log.lowest_level = _LEVELS[level]
     logging.basicConfig(handlers=[_LibraryLogs()], level=logging.WARNING, force=True)
 
 

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import (
+    BaseModel,
+    ConfigDict,
     DirectoryPath,
     Field,
     PositiveFloat,
@@ -19,7 +21,6 @@ from pydantic import (
     field_validator,
     model_validator,
 )
-from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from reward_service.core.errors import SetupError
 
@@ -38,10 +39,8 @@ def mark_pairs(setting: str) -> list[tuple[str, str]]:
     return pairs
 
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(
-        env_prefix="REWARD_", env_ignore_empty=True, frozen=True, allow_inf_nan=False
-    )
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     token: SecretStr | None = None
     token_file: Path = Field(
@@ -108,6 +107,13 @@ class Settings(BaseSettings):
         return {
             f"REWARD_{name.upper()}": "" if value is None else str(value) for name, value in plain.items()
         }
+
+    @model_validator(mode="before")
+    @classmethod
+    def _over_environment(cls, given: dict[str, Any]) -> dict[str, Any]:
+        variables = {name.lower(): value for name, value in os.environ.items() if value}
+        found = {name: variables[key] for name in cls.model_fields if (key := f"reward_{name}") in variables}
+        return found | given
 
     @field_validator("plugins", mode="before")
     @classmethod

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_delay, wait_random_exponential
 
 from reward_service.core.errors import BadRequestError, BusyError, SetupError, UnavailableError
-from reward_service.core.proxy import may_use_proxy
+from reward_service.core.loopback import is_loopback
 from reward_service.core.settings import current_settings
 from reward_service.engine.executors.zygote import Zygote
 
@@ -62,7 +62,7 @@ async def remote_backend(url: str) -> AsyncIterator[Backend]:
             raise UnavailableError(f"No answer from {where}: {error or type(error).__name__}") from None
         return _decoded(str(where), response.status_code, response.content)
 
-    trust_env = may_use_proxy(base_url.host)
+    trust_env = not is_loopback(base_url.host)
     async with httpx.AsyncClient(base_url=base_url, headers=headers, trust_env=trust_env) as client:
         # A server that is not there at the start is a mistake to report, not an outage to wait out.
         catalog: dict[str, Any] = await _retrying(BusyError)(

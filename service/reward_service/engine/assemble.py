@@ -11,7 +11,7 @@ from reward_service.core.contract import NotInstalled, Score
 from reward_service.core.errors import BadRequestError
 from reward_service.core.reasons import FAULTS, Reason
 from reward_service.core.recipes import Entry, Recipe, Route
-from reward_service.core.schema import BatchSummary, ScoreResponse
+from reward_service.core.schema import ScoreResponse
 from reward_service.engine.execute import Verdict, brief_details
 from reward_service.engine.plan import Layout, Options
 from reward_service.engine.request import load_recipe
@@ -19,6 +19,7 @@ from reward_service.engine.spool import Span, Spool
 from reward_service.engine.summary import Summary
 
 _NULLS_ITS_GROUP = FAULTS | {Reason.BAD_REFERENCE}
+_encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class RewardCounts(NamedTuple):
@@ -28,8 +29,7 @@ class RewardCounts(NamedTuple):
 
 
 class Assembled(NamedTuple):
-    response: bytes
-    summary: BatchSummary
+    responses: list[bytes]
     counts: list[RewardCounts]
     by_route: Mapping[str, Summary]
 
@@ -68,10 +68,10 @@ class _Table:
             column.reasons.extend(reasons[position::width])
             column.details.extend(details[position::width])
 
-    def refuse_unless_a_row_can_run(self) -> None:
+    def refuse_unless_a_row_can_run(self, rows: slice) -> None:
         """Raise BadRequestError if every row needs something that is not installed: no step could teach."""
         causes: dict[str, None] = {}
-        for row in zip(*(column.details for column in self.columns.values()), strict=True):
+        for row in zip(*(column.details[rows] for column in self.columns.values()), strict=True):
             lacking = [details["error"] for details in row if isinstance(details, NotInstalled)]
             if not lacking:
                 return
@@ -139,16 +139,11 @@ class _Table:
             if any(reasons[row] in _NULLS_ITS_GROUP for reasons in faulty for row in rows):
                 totals[rows.start : rows.stop] = [None] * len(rows)
 
-    def summaries(self, totals: Sequence[float | None]) -> tuple[Summary, dict[str, Summary]]:
-        """Return the summary of the request, and that of each route in it."""
-        whole = Summary()
-        is_mixed = len(self.rows_by_route) > 1
-        by_route = {route.name: Summary() if is_mixed else whole for route in self.rows_by_route}
+    def summaries_by_route(self, totals: Sequence[float | None]) -> dict[str, Summary]:
+        by_route = {route.name: Summary() for route in self.rows_by_route}
         for rows, route in self.groups:
-            whole.add_group(own := totals[rows.start : rows.stop])
-            if is_mixed:
-                by_route[route.name].add_group(own)
-        return whole, by_route
+            by_route[route.name].add_group(totals[rows.start : rows.stop])
+        return by_route
 
     def counts(self) -> list[RewardCounts]:
         reasons: dict[str, Counter[str]] = {}
@@ -167,32 +162,51 @@ def assemble(
     layouts: Sequence[Span],
     results: Sequence[Sequence[bytes]],
     known: Mapping[bytes, Verdict],
+    request_sizes: Sequence[int],
 ) -> Assembled:
-    """There is one layout, and one list of results, for each slice of the body."""
+    """Return a response for each of `request_sizes`, the groups of each request in a micro-batch.
+
+    There is one layout, and one list of results, for each slice of the body.
+    """
     table = _Table(load_recipe(spool.read(options.recipe)))
     for layout, filled in zip(layouts, results, strict=True):
         table.extend(pickle.loads(spool.read(layout)), filled, known)
-    table.refuse_unless_a_row_can_run()
     table.compare()
     weights = table.weights()
     totals = table.totals(weights)
-    summary, by_route = table.summaries(totals)
+    responses = [
+        _encode(_response(table, table.groups[start:stop], totals, weights, options)).encode()
+        for start, stop in pairwise(accumulate(request_sizes, initial=0))
+    ]
+    # Freeing the spool's pages takes time, which would otherwise be the front process's.
+    spool.clear()
+    return Assembled(responses, table.counts(), table.summaries_by_route(totals))
+
+
+def _response(
+    table: _Table,
+    groups: Sequence[tuple[range, Route]],
+    totals: list[float | None],
+    weights: Mapping[str, list[float]],
+    options: Options,
+) -> ScoreResponse:
+    own = slice(groups[0][0].start, groups[-1][0].stop) if groups else slice(0)
+    table.refuse_unless_a_row_can_run(own)
+    summary = Summary()
+    for rows, _ in groups:
+        summary.add_group(totals[rows.start : rows.stop])
     response: ScoreResponse = {
-        "scores": {label: column.values for label, column in table.columns.items()},
-        "reasons": {label: column.reasons for label, column in table.columns.items()},
-        "total": totals,
+        "scores": {label: column.values[own] for label, column in table.columns.items()},
+        "reasons": {label: column.reasons[own] for label, column in table.columns.items()},
+        "total": totals[own],
         "summary": summary.as_dict(),
     }
     if options.details:
-        response["details"] = {label: column.details for label, column in table.columns.items()}
+        response["details"] = {label: column.details[own] for label, column in table.columns.items()}
     if options.breakdown:
-        response["routes"] = [route.name for rows, route in table.groups for _ in rows]
-        response["weights"] = weights
-    # Freeing the spool's pages takes time, which would otherwise be the front process's.
-    spool.clear()
-    return Assembled(
-        json.dumps(response, separators=(",", ":")).encode(), response["summary"], table.counts(), by_route
-    )
+        response["routes"] = [route.name for rows, route in groups for _ in rows]
+        response["weights"] = {label: column[own] for label, column in weights.items()}
+    return response
 
 
 def _cells(layout: Layout, width: int, filled: Sequence[bytes], known: Mapping[bytes, Verdict]) -> _Column:

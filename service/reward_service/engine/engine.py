@@ -14,13 +14,15 @@ from reward_service.core.settings import Settings, use_settings
 from reward_service.engine import metrics
 from reward_service.engine.admission import Admission, Ticket
 from reward_service.engine.assemble import assemble
-from reward_service.engine.body import encode_json
+from reward_service.engine.body import decode_json, encode_json
 from reward_service.engine.cache import VerdictCache
 from reward_service.engine.dispatch import Dispatch
 from reward_service.engine.executors.executor import Executor, executor_kinds
 from reward_service.engine.executors.slot import WorkerDiedError, WorkerStartError
 from reward_service.engine.executors.zygote import Zygote
-from reward_service.engine.plan import Plan, plan_request
+from reward_service.engine.micro_batches import MicroBatcher, note_pace
+from reward_service.engine.plan import Plan, plan_batch, plan_request
+from reward_service.engine.request import Batch, read_batch
 from reward_service.engine.slices import Slice, Whole, slices_of
 from reward_service.engine.spool import Span, Spool
 from reward_service.engine.stored_columns import names_stored_columns
@@ -49,6 +51,7 @@ class Engine:
         self.executors = {name: Executor(kind, zygote) for name, kind in kinds.items()}
         self.admission = Admission(settings, kinds)
         self._cache = VerdictCache(settings)
+        self._micro_batcher = MicroBatcher(self._score_together)
 
     async def __aenter__(self) -> Self:
         with use_settings(self.settings):
@@ -77,7 +80,7 @@ class Engine:
         except ValueError:
             # An integer has more digits than the caller's process allows.
             body = await self.call("cpu", encode_json, request)
-        with self.admission.admit(len(body)) as ticket, Spool.create() as spool:
+        with self.admission.admit(len(body)) as ticket, Spool() as spool:
             ticket.hold_bytes(len(body))
             span = spool.append(body)
             response: dict[str, Any] = json.loads(await self.score_spooled(spool, ticket, span))
@@ -86,20 +89,14 @@ class Engine:
     async def score_spooled(self, spool: Spool, ticket: Ticket, body: Span) -> bytes:
         """Score the request body that ends the spool, and return the response's JSON."""
         with use_settings(self.settings):
+            if self._is_inline(body) and not names_stored_columns(content := spool.read(body)):
+                batch = read_batch(decode_json(content))
+                response = await self._micro_batcher.score(batch)
+                return response or (await self._score_batches(spool, ticket, [batch]))[0]
             started = time.perf_counter()
             plan = await self._plan(spool, body)
-            # What a prefill has grown it to. The jobs stand in the spool after the body.
-            ticket.hold_bytes(max(body[1], spool.size - sum(body)))
-            dispatch = Dispatch(self.executors, spool, plan, self._cache, ticket)
-            with suppress(TimeoutError):
-                async with asyncio.timeout(started + self.settings.deadline_seconds - time.perf_counter()):
-                    await self._run_past_hang_up(dispatch)
-            is_small = plan.rows + plan.groups <= _INLINE_ROWS
-            assembled = await self._step(
-                is_small, assemble, spool, plan.options, plan.layouts, dispatch.results, dispatch.known
-            )
-            metrics.count_request(assembled, time.perf_counter() - started, dispatch.seconds_by_reward)
-            return assembled.response
+            responses, _ = await self._run(spool, ticket, plan, [plan.groups], started, body)
+            return responses[0]
 
     async def call(self, executor: ExecutorName, function: Callable[..., T], *args: Any) -> T:
         """Call a module-level function in a worker of this executor, taking turns with other requests."""
@@ -111,7 +108,44 @@ class Engine:
 
     async def read(self, function: Callable[..., T], spool: Spool, body: Span, *args: Any) -> T:
         """Return `function(spool, body, *args)`, which decodes the body: in a worker, unless it is tiny."""
-        return await self._step(body[1] <= _INLINE_BODY_BYTES, function, spool, body, *args)
+        if self._is_inline(body):
+            return function(spool, body, *args)
+        return await self.call("cpu", function, spool, body, *args)
+
+    def _is_inline(self, body: Span) -> bool:
+        return self._owns_process and body[1] <= _INLINE_BODY_BYTES
+
+    async def _score_together(self, batches: list[Batch]) -> list[bytes]:
+        with Ticket(self.admission) as ticket, Spool() as spool:
+            return await self._score_batches(spool, ticket, batches)
+
+    async def _score_batches(self, spool: Spool, ticket: Ticket, batches: list[Batch]) -> list[bytes]:
+        """Plan small batches in this process, as one, and return each one's response."""
+        started, before = time.perf_counter(), (0, spool.size)
+        whole = batches[0]._replace(groups=[group for batch in batches for group in batch.groups])
+        plan = plan_batch(spool, whole, 0, self.executors["cpu"].size)
+        sizes = [len(batch.groups) for batch in batches]
+        responses, reward_seconds = await self._run(spool, ticket, plan, sizes, started, before)
+        note_pace(whole, reward_seconds)
+        return responses
+
+    async def _run(
+        self, spool: Spool, ticket: Ticket, plan: Plan, request_sizes: list[int], started: float, body: Span
+    ) -> tuple[list[bytes], float]:
+        """Return the response to each of the plan's requests, and the seconds that its rewards took."""
+        # What a prefill has grown it to. The jobs stand in the spool after the body.
+        ticket.hold_bytes(max(body[1], spool.size - sum(body)))
+        dispatch = Dispatch(self.executors, spool, plan, self._cache, ticket)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(started + self.settings.deadline_seconds - time.perf_counter()):
+                await self._run_past_hang_up(dispatch)
+        results = spool, plan.options, plan.layouts, dispatch.results, dispatch.known, request_sizes
+        if self._owns_process and plan.rows + plan.groups <= _INLINE_ROWS * len(request_sizes):
+            assembled = assemble(*results)
+        else:
+            assembled = await self.call("cpu", assemble, *results)
+        metrics.count_requests(assembled, time.perf_counter() - started, dispatch.seconds_by_reward)
+        return assembled.responses, sum(dispatch.seconds_by_reward.values())
 
     async def _run_past_hang_up(self, dispatch: Dispatch) -> None:
         """Run the jobs. If the client hangs up, go on for a while, so that its retry finds or joins them."""
@@ -138,8 +172,7 @@ class Engine:
         slices = slices_of(spool, body, workers)
         if slices and (plan := await self._plan_slices(spool, slices, workers // len(slices))):
             return plan
-        is_small = body[1] <= _INLINE_BODY_BYTES and not names_stored_columns(spool.read(body))
-        return await self._step(is_small, plan_request, spool, Whole(body), 0, workers)
+        return await self.call("cpu", plan_request, spool, Whole(body), 0, workers)
 
     async def _plan_slices(self, spool: Spool, slices: list[Slice], workers_each: int) -> Plan | None:
         """Plan the slices in parallel. Return None if any fails: only the whole body gives an exact error."""
@@ -156,8 +189,3 @@ class Engine:
             max(plan.groups, plan.rows) <= settings.max_completions and plan.chars <= settings.max_body_bytes
         )
         return plan if fits else None
-
-    async def _step(self, is_small: bool, function: Callable[..., T], spool: Spool, *args: Any) -> T:
-        if is_small and self._owns_process:
-            return function(spool, *args)
-        return await self.call("cpu", function, spool, *args)

@@ -104,11 +104,14 @@ def start_at_zero(catalog: Catalog) -> None:
             _result_counters(reward.name, reason)
 
 
-def count_request(assembled: Assembled, seconds: float, seconds_by_reward: Mapping[str, float]) -> None:
-    REQUEST_SECONDS.observe(seconds)
-    GROUPS.inc(assembled.summary["groups"])
-    DEAD_GROUPS.inc(assembled.summary["dead_groups"])
+def count_requests(assembled: Assembled, seconds: float, seconds_by_reward: Mapping[str, float]) -> None:
+    """Count one request, or those of a micro-batch, which share the rewards' time evenly."""
+    requests = len(assembled.responses)
+    for _ in range(requests):
+        REQUEST_SECONDS.observe(seconds)
     for route, own in assembled.by_route.items():
+        GROUPS.inc(own.groups)
+        DEAD_GROUPS.inc(own.dead_groups)
         amounts = (
             own.groups,
             own.dead_groups,
@@ -121,11 +124,21 @@ def count_request(assembled: Assembled, seconds: float, seconds_by_reward: Mappi
             counted.inc(amount)
     for reward, reasons, score_sum in assembled.counts:
         latency, scores = _reward_series(reward)
-        latency.observe(seconds_by_reward.get(reward, 0.0))
+        for _ in range(requests):
+            latency.observe(seconds_by_reward.get(reward, 0.0) / requests)
         scores.inc(score_sum)
         for reason, count in reasons.items():
             for series in _result_counters(reward, str(reason)):
                 series.inc(count)
+
+
+@cache
+def _responses(route: str, status: int) -> Counter:
+    return REQUESTS.labels(route, status)
+
+
+def count_response(route: str, status: int) -> None:
+    _responses(route, status).inc()
 
 
 def count_lookups(tier: str, asked: int, found: int) -> None:

@@ -46,6 +46,10 @@ class Batch(NamedTuple):
     details: bool | Literal["brief"]
     breakdown: bool
 
+    @property
+    def rows(self) -> int:
+        return sum(len(group.completions) for group in self.groups)
+
 
 def pack(value: Any) -> bytes:
     """Return a JSON value as bytes that are equal for equal values."""

@@ -15,18 +15,24 @@ from reward_service.core import memfile
 # An offset and a length.
 Span = tuple[int, int]
 
+_MAX_BUFFERED_BYTES = 64 << 10
+
 
 class Spool:
-    def __init__(self, descriptor: int) -> None:
-        self.descriptor = descriptor
+    """A small one is a plain buffer until its descriptor is asked for, which saves a dozen system calls."""
 
-    @classmethod
-    def create(cls) -> Self:
-        return cls(memfile.create())
+    def __init__(self, descriptor: int | None = None) -> None:
+        self._descriptor, self._buffer = descriptor, b""
+
+    @property
+    def descriptor(self) -> int:
+        if self._descriptor is None:
+            self._descriptor, self._buffer = memfile.create(self._buffer), b""
+        return self._descriptor
 
     @property
     def size(self) -> int:
-        return os.fstat(self.descriptor).st_size
+        return len(self._buffer) if self._descriptor is None else memfile.size(self._descriptor)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -38,6 +44,9 @@ class Spool:
             fcntl.lockf(self.descriptor, fcntl.LOCK_UN)
 
     def append(self, data: bytes) -> Span:
+        if self._descriptor is None and (offset := len(self._buffer)) + len(data) <= _MAX_BUFFERED_BYTES:
+            self._buffer += data
+            return offset, len(data)
         with self.locked():
             offset = os.lseek(self.descriptor, 0, os.SEEK_END)
             rest = memoryview(data)
@@ -47,14 +56,19 @@ class Spool:
 
     def read(self, span: Span) -> bytes:
         offset, length = span
-        return os.pread(self.descriptor, length, offset)
+        if self._descriptor is None:
+            return self._buffer[offset : offset + length]
+        return os.pread(self._descriptor, length, offset)
 
     def clear(self, kept_bytes: int = 0) -> None:
         """Drop everything after the first `kept_bytes`."""
-        os.ftruncate(self.descriptor, kept_bytes)
+        self._buffer = self._buffer[:kept_bytes]
+        if self._descriptor is not None:
+            os.ftruncate(self._descriptor, kept_bytes)
 
     def close(self) -> None:
-        os.close(self.descriptor)
+        if self._descriptor is not None:
+            os.close(self._descriptor)
 
     def __enter__(self) -> Self:
         return self

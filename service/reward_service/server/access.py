@@ -2,32 +2,23 @@
 
 import base64
 import hmac
-import ipaddress
 import os
 import secrets
 import tempfile
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from fastapi import HTTPException
-from starlette.datastructures import Headers
 from starlette.types import Scope
 
 from reward_service.core.errors import SetupError
+from reward_service.core.loopback import is_loopback
 from reward_service.core.settings import Settings
 
 OPEN_PATHS = frozenset({"/healthz", "/readyz", "/metrics", "/docs", "/openapi.json"})
-
-
-@lru_cache(maxsize=64)
-def is_loopback(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host.lower() == "localhost"
-    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 
 def token_in_force(settings: Settings, host: str) -> str | None:
@@ -59,8 +50,7 @@ def _publish_new_token(file: Path) -> None:
         os.link(draft.name, file)
 
 
-def check_access(scope: Scope, token: str | None) -> None:
-    headers = Headers(scope=scope)
+def check_access(scope: Scope, headers: Mapping[str, str], token: str | None) -> None:
     if token is None:
         _check_local(scope, headers)
     elif scope["path"] not in OPEN_PATHS:
@@ -74,7 +64,7 @@ def check_access(scope: Scope, token: str | None) -> None:
             )
 
 
-def _check_local(scope: Scope, headers: Headers) -> None:
+def _check_local(scope: Scope, headers: Mapping[str, str]) -> None:
     """A web page can reach a loopback port too, under its own host name or with its own Origin."""
     client = scope.get("client")
     if client and not is_loopback(client[0]):
@@ -89,6 +79,7 @@ def _check_local(scope: Scope, headers: Headers) -> None:
             )
 
 
+@lru_cache(maxsize=64)
 def _names_loopback(url: str) -> bool:
     try:
         return is_loopback(urlsplit(url).hostname or "")

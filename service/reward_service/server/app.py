@@ -16,8 +16,9 @@ from reward_service.engine.body import allow_long_integers
 from reward_service.engine.engine import Engine
 from reward_service.engine.executors.capacity import raise_open_file_limit
 from reward_service.engine.executors.zygote import Zygote
-from reward_service.server import adapters, routes
+from reward_service.server import routes
 from reward_service.server.access import token_in_force
+from reward_service.server.adapters import openrlhf, sandbox_fusion, slime
 from reward_service.server.middleware import Middleware
 from reward_service.server.openapi import DocumentedApp
 
@@ -33,11 +34,13 @@ def create_app(host: str = "127.0.0.1", engine: Engine | None = None) -> FastAPI
         redoc_url=None,
     )
     app.state.engine = engine
-    app.include_router(routes.router)
-    app.include_router(adapters.router)
-    (score,) = (route for route in routes.router.routes if getattr(route, "endpoint", None) is routes.score)
-    assert isinstance(score, APIRoute)
-    app.add_middleware(Middleware, settings=settings, token=token_in_force(settings, host), busiest=score)
+    posts = []
+    for router in routes.router, openrlhf.router, slime.router, sandbox_fusion.router:
+        app.include_router(router, tags=None if router is routes.router else ["trainers"])
+        posts += [
+            route for route in router.routes if isinstance(route, APIRoute) and route.methods == {"POST"}
+        ]
+    app.add_middleware(Middleware, settings=settings, token=token_in_force(settings, host), routes=posts)
     return app
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from fastapi import HTTPException, Request
 from starlette.requests import ClientDisconnect
+from starlette.types import Scope
 
 from reward_service.core.errors import BadRequestError
 from reward_service.core.settings import current_settings
@@ -23,6 +24,8 @@ _UPLOAD_SLACK_SECONDS = 60
 # ... this pace.
 _UPLOAD_BYTES_PER_SECOND = 16 << 10
 _WATCH_SECONDS = 1
+# Most requests are answered sooner, and are spared a task that watches for a hang-up.
+_UNWATCHED_SECONDS = 0.1
 # A spool holds the body, and then the same again as jobs and columns.
 _SPOOLED_BYTES_PER_BYTE = 2
 
@@ -34,6 +37,15 @@ class Upload(NamedTuple):
     ticket: Ticket
 
 
+def headers_of(scope: Scope) -> dict[str, str]:
+    """Return the first value of each header. Starlette's own would search the list at each look-up."""
+    if "header_values" not in scope:
+        pairs = reversed(scope["headers"])
+        scope["header_values"] = {name.decode("latin-1"): value.decode("latin-1") for name, value in pairs}
+    headers: dict[str, str] = scope["header_values"]
+    return headers
+
+
 def engine_of(request: Request) -> Engine:
     engine: Engine = request.app.state.engine
     return engine
@@ -43,7 +55,7 @@ def engine_of(request: Request) -> Engine:
 async def upload_of(request: Request, wait_seconds: float = 0) -> AsyncIterator[Upload]:
     """Yield the request's body, not yet decoded. A full queue is waited out for `wait_seconds`."""
     engine, gzipped = engine_of(request), _is_gzipped(request)
-    announced = int(request.headers.get("content-length", 0))
+    announced = int(headers_of(request.scope).get("content-length", 0))
     if announced > current_settings().max_body_bytes:
         raise body_too_large()
     give_up_at = time.monotonic() + wait_seconds
@@ -56,7 +68,7 @@ async def upload_of(request: Request, wait_seconds: float = 0) -> AsyncIterator[
 
     # Requests that wait take all their room at once. Else each could hold a part, and wait for the rest.
     reserved = _SPOOLED_BYTES_PER_BYTE * announced if wait_seconds else 0
-    with await with_room(engine.admission.admit, reserved or announced) as ticket, Spool.create() as spool:
+    with await with_room(engine.admission.admit, reserved or announced) as ticket, Spool() as spool:
         ticket.hold_bytes(reserved)
         size = 0
         async with _watched_upload(engine, lambda: size):
@@ -76,7 +88,7 @@ async def upload_of(request: Request, wait_seconds: float = 0) -> AsyncIterator[
 
 
 def _is_gzipped(request: Request) -> bool:
-    encoding = request.headers.get("content-encoding", "identity").strip().lower()
+    encoding = headers_of(request.scope).get("content-encoding", "identity").strip().lower()
     if encoding not in ("identity", "gzip"):
         raise BadRequestError("Content-Encoding: only gzip is understood.")
     return encoding == "gzip"
@@ -113,18 +125,23 @@ async def until_hang_up(request: Request, work: Coroutine[Any, Any, T]) -> T:
     """Return what `work` does, or cancel it if the client leaves. Read the body first."""
     scoring = asyncio.current_task()
     assert scoring
+    watcher: asyncio.Task[None] | None = None
 
     async def watch() -> None:
         while (await request.receive())["type"] != "http.disconnect":
             pass
         scoring.cancel(HUNG_UP)
 
-    watcher = asyncio.create_task(watch())
+    def start_watching() -> None:
+        nonlocal watcher
+        watcher = asyncio.create_task(watch())
+
+    timer = asyncio.get_running_loop().call_later(_UNWATCHED_SECONDS, start_watching)
     try:
         return await work
     except asyncio.CancelledError:
-        if watcher.done() and not scoring.uncancel():
+        if watcher and watcher.done() and not scoring.uncancel():
             raise ClientDisconnect from None
         raise
     finally:
-        watcher.cancel()
+        (watcher or timer).cancel()

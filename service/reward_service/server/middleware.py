@@ -3,16 +3,14 @@
 import asyncio
 import errno
 import json
+import os
 import re
-import secrets
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
-import structlog
 from fastapi import HTTPException, Request, Response
 from fastapi.routing import APIRoute
-from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -24,11 +22,12 @@ from reward_service.core.errors import (
     UnavailableError,
     UnknownHashError,
 )
-from reward_service.core.logs import describe, log
+from reward_service.core.logs import describe, log, request_id
 from reward_service.core.settings import Settings, use_settings
 from reward_service.core.version import version
-from reward_service.engine.metrics import REQUESTS
+from reward_service.engine.metrics import count_response
 from reward_service.server.access import OPEN_PATHS, check_access
+from reward_service.server.intake import headers_of
 
 # In a connection's state: whether it is closed after one response, to make room for others.
 SINGLE_USE = "single_use"
@@ -45,25 +44,29 @@ _PLAIN_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 
 
 class Middleware:
-    def __init__(self, app: ASGIApp, settings: Settings, token: str | None, busiest: APIRoute) -> None:
-        """The `busiest` route takes only the request, and is called directly, which saves a fifth."""
-        self._app, self._settings, self._token, self._busiest = app, settings, token, busiest
+    def __init__(
+        self, app: ASGIApp, settings: Settings, token: str | None, routes: Iterable[APIRoute]
+    ) -> None:
+        """These POST `routes` take only the request. They are called directly, in half the time."""
+        self._app, self._settings, self._token = app, settings, token
+        self._direct = {route.path: route for route in routes}
         self._answered = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        exchange = _Exchange(scope, receive, send)
-        structlog.contextvars.bind_contextvars(request_id=exchange.request_id)
+        headers = headers_of(scope)
+        exchange = _Exchange(scope, receive, send, headers.get("x-request-id", ""))
+        request_id.set(exchange.request_id)
         try:
-            check_access(scope, self._token)
+            check_access(scope, headers, self._token)
             with use_settings(self._settings):
                 await self._answer(scope, exchange.receive, exchange.send)
         except ClientDisconnect:
             pass
         except Exception as error:
-            response = _response_for(error, exchange.request_id)
+            response = _response_for(error)
             if isinstance(error, BusyError):
                 # While this number moves, the queue is worth waiting for.
                 response.headers["X-Reward-Progress"] = str(self._answered)
@@ -74,22 +77,21 @@ class Middleware:
             exchange.record()
 
     async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if (scope["method"], scope["path"]) != ("POST", self._busiest.path):
+        if scope["method"] != "POST" or scope["path"] not in self._direct:
             await self._app(scope, receive, send)
             return
-        scope["route"] = self._busiest
-        response = await self._busiest.endpoint(Request(scope, receive))
+        route = scope["route"] = self._direct[scope["path"]]
+        response = await route.endpoint(Request(scope, receive))
         await response(scope, receive, send)
 
 
 class _Exchange:
-    def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
+    def __init__(self, scope: Scope, receive: Receive, send: Send, offered_id: str) -> None:
         self._scope, self._receive, self._send = scope, receive, send
         self._started = time.perf_counter()
         self._status = _CLIENT_LEFT
         self._body_left = True
-        offered = Headers(scope=scope).get("x-request-id", "")
-        self.request_id = offered if _PLAIN_ID.fullmatch(offered) else secrets.token_hex(8)
+        self.request_id = offered_id if _PLAIN_ID.fullmatch(offered_id) else os.urandom(8).hex()
 
     async def receive(self) -> Message:
         message = await self._receive()
@@ -129,13 +131,13 @@ class _Exchange:
     def record(self) -> None:
         # The route's pattern, never the path or query: those are free text, and may hold a token.
         route = getattr(self._scope.get("route"), "path", "other")
-        REQUESTS.labels(route, self._status).inc()
+        count_response(route, self._status)
         log.info(
             "request", route=route, status=self._status, seconds=round(time.perf_counter() - self._started, 4)
         )
 
 
-def _response_for(error: Exception, request_id: str) -> Response:
+def _response_for(error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return _json_error(error.status_code, error.detail, error.headers)
     if isinstance(error, OSError) and error.errno in _EXHAUSTED:
@@ -145,7 +147,7 @@ def _response_for(error: Exception, request_id: str) -> Response:
         return _json_error(status, str(error), {"Retry-After": "1"} if status in _RETRY_STATUSES else None)
     log.error("request failed", **describe(error))
     return _json_error(
-        500, f"A fault in the service. Its log has the cause under the request id {request_id}."
+        500, f"A fault in the service. Its log has the cause under the request id {request_id.get()}."
     )
 
 

@@ -4,6 +4,7 @@ import asyncio
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from reward_service.core.errors import BadRequestError, UnavailableError
@@ -67,11 +68,11 @@ async def rewards() -> dict[str, Any]:
     return await asyncio.to_thread(describe_catalog)
 
 
-@router.post("/rewards", responses=REFUSALS, openapi_extra=RECIPE_BODY)
-async def recipe(request: Request) -> RecipeDescription:
+@router.post("/rewards", response_model=RecipeDescription, responses=REFUSALS, openapi_extra=RECIPE_BODY)
+async def recipe(request: Request) -> Response:
     """The labels, routes and columns of a `rewards` field, which may also be written `NAME,NAME:WEIGHT`."""
     async with upload_of(request) as (spool, body, _):
-        return await engine_of(request).read(_describe_body, spool, body)
+        return JSONResponse(await engine_of(request).read(_describe_body, spool, body))
 
 
 def _describe_body(spool: Spool, span: Span) -> RecipeDescription:

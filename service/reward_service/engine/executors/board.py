@@ -42,7 +42,7 @@ class Board:
 
     @classmethod
     def create(cls) -> "Board":
-        board = cls(Spool.create())
+        board = cls(Spool())
         os.ftruncate(board.file.descriptor, _HEADER_BYTES)
         return board
 

@@ -9,13 +9,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
-import structlog
-
 from reward_service.core.errors import SetupError
+from reward_service.core.logs import request_id
 from reward_service.engine.executors.cores import Lease
 from reward_service.engine.executors.wire import AWAKE, GO_ON, LENGTH, WAIT, Asleep, frame, leading_spools
 from reward_service.engine.metrics import WORKER_RESTARTS
-from reward_service.engine.spool import Spool
 
 T = TypeVar("T")
 
@@ -50,10 +48,10 @@ class _Connection(asyncio.Protocol):
         self.alive = False
         self._changed.set()
 
-    def send(self, message: object, spools: list[Spool]) -> None:
+    def send(self, message: object, descriptors: list[int]) -> None:
         data = frame(message)
         # A transport cannot carry a descriptor. Between calls its buffer is empty, so this overtakes nothing.
-        sent = socket.send_fds(self._raw, [data], [spool.descriptor for spool in spools]) if spools else 0
+        sent = socket.send_fds(self._raw, [data], descriptors) if descriptors else 0
         if sent < len(data):
             self.transport.write(data[sent:])
 
@@ -121,11 +119,9 @@ class Slot:
         if not self._worker:
             await self.open()
         assert self._worker
+        descriptors = [spool.descriptor for spool in leading_spools(args)]
         try:
-            spools = leading_spools(args)
-            self._worker.send(
-                (function, args[len(spools) :], structlog.contextvars.get_contextvars()), spools
-            )
+            self._worker.send((function, args[len(descriptors) :], request_id.get()), descriptors)
             result, error = await self._answer(self._worker)
         except OSError:
             self._note_death()

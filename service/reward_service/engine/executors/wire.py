@@ -8,10 +8,8 @@ from collections.abc import Callable, Iterable
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-import structlog
-
 from reward_service.core.errors import RewardServiceError
-from reward_service.core.logs import describe, log
+from reward_service.core.logs import describe, log, request_id
 from reward_service.engine.spool import Spool
 
 LENGTH = struct.Struct("<Q")
@@ -63,16 +61,15 @@ def frame(message: object) -> bytes:
 
 
 def receive_call(front: socket.socket) -> Call | None:
-    """Return the next call, or None if the front process has hung up. Binds the call's log context."""
+    """Return the next call, or None if the front process has hung up. Binds the call's request id."""
     header, descriptors, _, _ = socket.recv_fds(front, LENGTH.size, _MAX_SPOOLS)
     if not header:
         return None
     for descriptor in descriptors:
         os.set_inheritable(descriptor, False)
     with front.makefile("rb") as stream:
-        function, args, log_context = pickle.loads(stream.read(LENGTH.unpack(header)[0]))
-    structlog.contextvars.clear_contextvars()
-    structlog.contextvars.bind_contextvars(**log_context)
+        function, args, request = pickle.loads(stream.read(LENGTH.unpack(header)[0]))
+    request_id.set(request)
     return Call(function, (*map(Spool, descriptors), *args))
 
 

@@ -17,8 +17,8 @@ from typing import Any
 import httpx
 from cachetools import LRUCache
 
+from reward_service.core.loopback import is_loopback
 from reward_service.core.measures import measure
-from reward_service.core.proxy import may_use_proxy
 from reward_service.core.settings import Settings
 from reward_service.rewards.llm_judge.prompts import JudgeQuestion
 from reward_service.sandbox.interface import ProviderError
@@ -175,7 +175,7 @@ class Judge:
             | ({"Authorization": f"Bearer {self._key}"} if self._key else {}),
             timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
             verify=self._tls,
-            trust_env=may_use_proxy(self._url.host),
+            trust_env=not is_loopback(self._url.host),
         )
 
     def _read_verdict(self, response: httpx.Response, verdict_key: str, max_tokens: int) -> JudgeVerdict:

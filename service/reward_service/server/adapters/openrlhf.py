@@ -1,15 +1,15 @@
 """OpenRLHF's remote reward protocol (`--reward.remote_url`)."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
 from reward_service.core.errors import BadRequestError
 from reward_service.core.validation import validated
-from reward_service.server.adapters.samples import TrainerSample, UrlOptions, score_samples
+from reward_service.server.adapters.samples import TrainerSample, documented_request, score_samples
 from reward_service.server.adapters.text import without_prompt
-from reward_service.server.openapi import REFUSALS, documented_body
+from reward_service.server.openapi import REFUSALS
 
 router = APIRouter()
 
@@ -32,19 +32,25 @@ class OpenRlhfResponse(BaseModel):
     extra_logs: dict[str, Numbers]
 
 
-@router.post("/openrlhf", responses=REFUSALS, openapi_extra=documented_body(OpenRlhfRequest))
-async def openrlhf(request: Request, options: Annotated[UrlOptions, Query()]) -> OpenRlhfResponse:
+@router.post(
+    "/openrlhf",
+    response_model=OpenRlhfResponse,
+    responses=REFUSALS,
+    openapi_extra=documented_request(OpenRlhfRequest),
+)
+async def openrlhf(request: Request) -> Response:
     """Rewards for OpenRLHF."""
-    scored = await score_samples(request, "openrlhf", options, _read_samples)
+    scored = await score_samples(request, "openrlhf", _read_samples)
     logs = [
         {f"reward_{label}": value for label, value in {**row.by_label, "unscorable": row.unscorable}.items()}
         for row in scored
     ]
-    return OpenRlhfResponse(
+    response = OpenRlhfResponse(
         rewards=_numbers([row.total for row in scored]),
         scores=_numbers([row.correctness for row in scored]),
         extra_logs={name: _numbers([row[name] for row in logs]) for name in (logs[0] if logs else ())},
     )
+    return Response(response.model_dump_json(), media_type="application/json")
 
 
 def _read_samples(decoded: Any) -> list[TrainerSample]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from fastapi import Request
 from pydantic import BaseModel, Field
+from starlette.datastructures import QueryParams
 
 from reward_service.core.catalog import current_catalog
 from reward_service.core.errors import BadRequestError, UnavailableError
@@ -26,6 +27,7 @@ from reward_service.engine.request import TRAINER_LABEL
 from reward_service.engine.spool import Span, Spool
 from reward_service.server.adapters.text import prefill_of
 from reward_service.server.intake import engine_of, until_hang_up, upload_of
+from reward_service.server.openapi import documented_body
 
 # These trainers give up after a few tries, so a full queue is waited out. slime waits 120 s for each.
 QUEUE_SECONDS = 100
@@ -73,12 +75,18 @@ class SampleReward(NamedTuple):
 SampleReader = Callable[[Any], Sequence[TrainerSample]]
 
 
-async def score_samples(
-    request: Request, adapter: str, options: UrlOptions, read_samples: SampleReader
-) -> list[SampleReward]:
-    refuse_unknown("URL", "parameter", request.query_params, UrlOptions.model_fields)
-    # OpenRLHF splits its URL on commas, so the parameter may be repeated instead.
-    recipe = _recipe(",".join(options.rewards), adapter, current_settings())
+def documented_request(body: type[BaseModel]) -> dict[str, Any]:
+    """Return the `openapi_extra` of a route that calls `score_samples`."""
+    options = UrlOptions.model_json_schema()["properties"]
+    parameters = [
+        {"name": name, "in": "query", "description": schema["description"], "schema": schema}
+        for name, schema in options.items()
+    ]
+    return {**documented_body(body), "parameters": parameters}
+
+
+async def score_samples(request: Request, adapter: str, read_samples: SampleReader) -> list[SampleReward]:
+    options, recipe = _read_url(request.scope["query_string"], adapter, current_settings())
     engine, give_up_at = engine_of(request), time.monotonic() + QUEUE_SECONDS
     async with upload_of(request, QUEUE_SECONDS) as (spool, body, ticket):
         body, sources = await engine.read(_translate, spool, body, read_samples, options, recipe)
@@ -102,9 +110,17 @@ async def score_samples(
 
 
 @lru_cache(maxsize=32)
-def _recipe(shorthand: str, adapter: str, settings: Settings) -> RecipeDescription:
-    """Return the recipe that a URL names. Raises BadRequestError if this trainer cannot use it."""
-    recipe = describe_recipe(shorthand)
+def _read_url(query: bytes, adapter: str, settings: Settings) -> tuple[UrlOptions, RecipeDescription]:
+    """Return a URL's options and its recipe. Raises BadRequestError if this trainer cannot use that."""
+    given = QueryParams(query)
+    refuse_unknown("URL", "parameter", given, UrlOptions.model_fields)
+    options = UrlOptions(
+        rewards=given.getlist("rewards") or [DEFAULT_RECIPE],
+        prefill=given.get("prefill"),
+        end_token=given.getlist("end_token"),
+    )
+    # OpenRLHF splits its URL on commas, so the parameter may be repeated instead.
+    recipe = describe_recipe(",".join(options.rewards))
     for entry in (entry for entries in recipe["routes"].values() for entry in entries):
         reward = current_catalog().rewards[entry["name"]]
         if reward.compare or "tokens" in reward.needs:
@@ -112,7 +128,7 @@ def _recipe(shorthand: str, adapter: str, settings: Settings) -> RecipeDescripti
             raise BadRequestError(
                 f"rewards: {entry['label']} needs {needed}, which {adapter} does not send. Drop it."
             )
-    return recipe
+    return options, recipe
 
 
 def _translate(

@@ -1,13 +1,14 @@
 """slime's `remote_rm` (`--rm-type remote_rm --rm-url`)."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
 from reward_service.core.validation import validated
-from reward_service.server.adapters.samples import TrainerSample, UrlOptions, score_samples
-from reward_service.server.openapi import REFUSALS, documented_body
+from reward_service.server.adapters.samples import TrainerSample, documented_request, score_samples
+from reward_service.server.openapi import REFUSALS
 
 router = APIRouter()
 
@@ -18,11 +19,13 @@ class SlimeRequest(BaseModel):
     label: Any
 
 
-@router.post("/slime", responses=REFUSALS, openapi_extra=documented_body(SlimeRequest))
-async def slime(request: Request, options: Annotated[UrlOptions, Query()]) -> float:
+@router.post(
+    "/slime", response_model=float, responses=REFUSALS, openapi_extra=documented_request(SlimeRequest)
+)
+async def slime(request: Request) -> Response:
     """The reward of one sample, for slime."""
-    (reward,) = await score_samples(request, "slime", options, _read_samples)
-    return reward.total
+    (reward,) = await score_samples(request, "slime", _read_samples)
+    return JSONResponse(reward.total)
 
 
 def _read_samples(decoded: Any) -> list[TrainerSample]:
