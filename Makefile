@@ -5,9 +5,9 @@ CONSTRAINTS ?= constraints.txt
 JOBS ?= 4
 HOST ?= 127.0.0.1
 PORT ?= 8790
-# The labelled replies and programs that the benchmarks read; see docs/benchmarks.md.
-DATA ?= ../shared/data
-BENCHMARKS ?= math golds instructions mix code asserts step library judge cpp languages service shapes client transfer inspect
+# A folder of labelled cases for the benchmarks, in place of generated ones; see docs/benchmarks.md.
+DATA ?=
+BENCHMARKS ?= math golds instructions mix growth judge code languages asserts step transfer overhead scaling inspect shapes
 
 .PHONY: serve test test-install lint bench fuzz
 
@@ -29,7 +29,7 @@ lint: $(VENV)/.installed
 bench: $(VENV)/.installed
 	$(PYTHON) -m pip install -q -c constraints.txt --no-deps lm-eval
 	$(PYTHON) -m pip install -q -c constraints.txt nltk langdetect immutabledict
-	set -e; for name in $(BENCHMARKS); do $(PYTHON) -m loadtest.bench_$$name --data $(DATA); done
+	set -e; for name in $(BENCHMARKS); do $(PYTHON) -m loadtest.bench_$$name $(if $(DATA),--data $(DATA)); done
 
 FUZZ_SECONDS ?= 60
 fuzz: $(VENV)/.installed

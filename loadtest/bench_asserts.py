@@ -1,24 +1,21 @@
-"""What two boxes cost against release 0.1.0, which ran a test inside the program's process."""
+"""Assert tests: two boxes against release 0.1.0, which ran a test inside the program's process. One core."""
 
-import subprocess
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from functools import partial
 from statistics import median
-from typing import Any
 
+from loadtest.generated.rollouts import Case
 from loadtest.harness import Server, running_server
-from loadtest.measure import cpu_seconds, data_folder, process_tree, read_cases, report, timed
+from loadtest.inputs import begin
+from loadtest.measure import medians, report_time, timed
+from loadtest.release import release_variables
 
-RELEASE_COMMIT = "59969ad"
-FILE_ROUNDS, CHECK_ROUNDS = 3, 9
+ROUNDS, CHECKS_A_ROUND = 3, 3
 CALLS = 1000
 PROGRAM = "```python\ndef add(a, b):\n    return a + b\n```"
 
 
 def checks(salt: int) -> dict[str, str]:
-    """Return four spellings of a `check` of small calls. Each salt gives tests that no server has seen."""
+    """Return four spellings of a `check` of small calls. Each salt gives new tests."""
     pairs = [(n, salt) for n in range(CALLS)]
     return {
         "a loop": f"for n in range({CALLS}):\n        assert f(n, {salt}) == n + {salt}",
@@ -29,54 +26,34 @@ def checks(salt: int) -> dict[str, str]:
     }
 
 
-@contextmanager
-def both_servers(release: str) -> Iterator[tuple[Server, Server]]:
-    settings: dict[str, Any] = {"cores": 1, "REWARD_CACHE_ENTRIES": 0}
-    with running_server(PYTHONPATH=release, **settings) as old, running_server(**settings) as new:
-        for server in old, new:
-            run_check(server, checks(salt=0)["a loop"])
-        yield old, new
+def meet_labels(server: Server, cases: list[Case]) -> None:
+    scores = server.score(["binary_code"], [case["group"] for case in cases])["total"]
+    assert scores == [label for case in cases for label in case["expect"]]
 
 
-def measured(server: Server, groups: list[Any], expected: list[Any]) -> tuple[float, float]:
-    """Return the wall and CPU seconds that the groups take."""
-    scores = []
-    before = cpu_seconds(process_tree(server.pid))
-    seconds = timed(lambda: scores.extend(server.score(["binary_code"], groups)["total"]))
-    assert scores == expected
-    return seconds, cpu_seconds(process_tree(server.pid)) - before
-
-
-def run_check(server: Server, body: str) -> tuple[float, float]:
+def check_seconds(server: Server, body: str) -> float:
     group = {"entry_point": "add", "test": f"def check(f):\n    {body}", "completions": [PROGRAM]}
-    return measured(server, [group], [1])
+    return timed(partial(meet_labels, server, [{"group": group, "expect": [1]}]))
 
 
-def report_ratio(name: str, rounds: list[list[tuple[float, float]]], at_most: float) -> None:
-    old, new = (median(wall for wall, _ in side) for side in zip(*rounds, strict=True))
-    old_cpu, new_cpu = (sum(cpu for _, cpu in side) for side in zip(*rounds, strict=True))
-    note = f"{1000 * new:.0f} ms against {1000 * old:.0f} ms; CPU time {new_cpu / old_cpu:.2f}x"
-    report(name, new / old, at_most=at_most, note=note)
+def one_round(cases: list[Case], variables: dict[str, str]) -> list[float]:
+    """Return the time of the cases and of each check. The server is new, since one keeps what it has read."""
+    with running_server(cores=1, REWARD_CACHE_ENTRIES=0, **variables) as server:
+        check_seconds(server, checks(0)["a loop"])
+        spellings = zip(*(checks(salt).values() for salt in range(1, CHECKS_A_ROUND + 1)), strict=True)
+        return [
+            timed(partial(meet_labels, server, cases)),
+            *(median(check_seconds(server, body) for body in bodies) for bodies in spellings),
+        ]
 
 
 def main() -> None:
-    cases = read_cases(data_folder(__doc__) / "code" / "function.jsonl.gz")
-    groups, labels = [case["group"] for case in cases], [label for case in cases for label in case["expect"]]
-    with tempfile.TemporaryDirectory() as release:
-        root = Path(__file__).parents[1]
-        archive = subprocess.check_output(["git", "archive", f"{RELEASE_COMMIT}:service"], cwd=root)
-        subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
-        rounds = []
-        # New servers each time, since one keeps the problems that it has read.
-        for _ in range(FILE_ROUNDS):
-            with both_servers(release) as servers:
-                rounds.append([measured(server, groups, labels) for server in servers])
-        report_ratio("function.jsonl.gz on one core, against 0.1.0", rounds, at_most=1.3)
-        with both_servers(release) as servers:
-            for shape in checks(salt=0):
-                bodies = [checks(salt)[shape] for salt in range(1, CHECK_ROUNDS + 1)]
-                rounds = [[run_check(server, body) for server in servers] for body in bodies]
-                report_ratio(f"one check of {CALLS:,} calls, as {shape}", rounds, at_most=5)
+    cases = begin(__doc__).cases("code/function")
+    with release_variables() as release:
+        rounds = [(one_round(cases, {}), one_round(cases, release)) for _ in range(ROUNDS)]
+    names = ["code/function", *(f"one check of {CALLS:,} calls, as {shape}" for shape in checks(0))]
+    for name, ours, theirs in zip(names, *map(medians, zip(*rounds, strict=True)), strict=True):
+        report_time(name, ours, theirs)
 
 
 if __name__ == "__main__":

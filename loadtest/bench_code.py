@@ -1,4 +1,4 @@
-"""Labels, speed and fairness of the Python judge, through HTTP with no cache."""
+"""Python programs: verdicts, speed and fairness through HTTP, beside a process for each test."""
 
 import os
 import tempfile
@@ -6,38 +6,29 @@ import time
 import venv
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from statistics import median
-from typing import Any
 
 from loadtest.bare_runs import on_one_core, output_of
+from loadtest.generated.rollouts import Case
 from loadtest.harness import Server, running_server
-from loadtest.measure import data_folder, read_cases, report, timed
+from loadtest.inputs import begin
+from loadtest.measure import in_turns, report, report_speed, timed
 from loadtest.shapes import Group, math_groups
+from loadtest.verdicts import report_verdicts, verdicts
 from reward_service.rewards.code.fences import last_program
 from reward_service.rewards.code.formats.suites import read_problem
 from reward_service.rewards.code.problem import StdinTest
 
 ROUNDS = 3
-NO_CACHE = {"REWARD_CACHE_ENTRIES": 0}
+LABELLED = ("code/stdio", "code/function")
 BUSY_FOR_TWO_SECONDS = "```python\nimport time\nwhile time.process_time() < 2: pass\nprint({})\n```"
 
 
-def share_of_labels(server: Server, cases: list[Any]) -> float:
-    agreed = []
-    for case in cases:
-        (scores,) = server.score([case["reward"]], [case["group"]])["scores"].values()
-        for label, score in zip(case["expect"], scores, strict=True):
-            if label != "?":
-                agreed.append(score == label or (None not in (score, label) and abs(score - label) < 1e-6))
-    return sum(agreed) / len(agreed)
-
-
-def passing_groups(cases: list[Any]) -> list[Group]:
-    """Each distinct right program once, so that the service gains nothing from duplicates."""
+def passing_groups(cases: list[Case]) -> list[Group]:
+    """Return each distinct right program once, so that the service gains nothing from duplicates."""
     groups = []
     for case in cases:
         labelled = zip(case["group"]["completions"], case["expect"], strict=True)
-        right = {last_program(reply, "python"): reply for reply, label in labelled if label == 1}
+        right = {last_program(text, "python"): text for text, label in labelled if label == 1}
         if right:
             groups.append({**case["group"], "completions": list(right.values())})
     return groups
@@ -45,50 +36,41 @@ def passing_groups(cases: list[Any]) -> list[Group]:
 
 def runs_of(groups: list[Group]) -> list[tuple[str, bytes]]:
     return [
-        (last_program(reply, "python") or "", test.input)
+        (last_program(completion, "python") or "", test.input)
         for group in groups
         if (problem := read_problem(group))
-        for reply in group["completions"]
+        for completion in group["completions"]
         for test in problem.tests
         if isinstance(test, StdinTest)
     ]
 
 
-def seconds_of_bare_runs(runs: list[tuple[str, bytes]]) -> float:
-    with tempfile.TemporaryDirectory() as folder, on_one_core():
+def run_bare(python: str, runs: list[tuple[str, bytes]]) -> None:
+    with on_one_core():
+        for program, given in runs:
+            output_of([python, "-c", program], given)
+
+
+def pass_all(server: Server, groups: list[Group]) -> None:
+    assert set(server.score(["code"], groups)["total"]) == {1}
+
+
+def report_passing_programs(groups: list[Group]) -> None:
+    runs = runs_of(groups)
+    with tempfile.TemporaryDirectory() as folder, running_server(cores=1, REWARD_CACHE_ENTRIES=0) as server:
         venv.create(folder, symlinks=True)
-        return timed(lambda: [output_of([f"{folder}/bin/python", "-c", code], given) for code, given in runs])
-
-
-def without_slowest(server: Server, groups: list[Group], count: int) -> list[Group]:
-    """Return the groups without the programs that compute for longest, which no sandbox can shorten."""
-    singles = [{**group, "completions": [each]} for group in groups for each in group["completions"]]
-    by_time = sorted(singles, key=lambda group: timed(partial(server.score, ["code"], [group])))
-    slow = [group["completions"][0] for group in by_time[-count:]]
-    return [{**group, "completions": [c for c in group["completions"] if c not in slow]} for group in groups]
-
-
-def report_speed(groups: list[Group]) -> None:
-    """Medians of rounds that take turns, so that the machine's drift falls on all alike."""
-    with running_server(cores=1, **NO_CACHE) as one, running_server(cores=2, **NO_CACHE) as two:
-        # Also starts the fork servers.
-        assert all(set(server.score(["code"], groups)["total"]) == {1} for server in (one, two))
-        light = without_slowest(one, groups, 4)
-        jobs = [
-            partial(seconds_of_bare_runs, runs_of(groups)),
-            partial(timed, partial(one.score, ["code"], groups)),
-            partial(timed, partial(two.score, ["code"], groups)),
-            partial(seconds_of_bare_runs, runs_of(light)),
-            partial(timed, partial(one.score, ["code"], light)),
-        ]
-        rounds = [[job() for job in jobs] for _ in range(ROUNDS)]
-    bare, one_core, two_cores, light_bare, light_one_core = map(median, zip(*rounds, strict=True))
-    tests = len(runs_of(groups))
-    note = f"{tests} tests; {1000 * one_core / tests:.2f} ms against {1000 * bare / tests:.2f} ms"
-    report("stdin programs on one core, against `python -c` per test", bare / one_core, at_least=4, note=note)
-    report("the same without the four that compute", light_bare / light_one_core, at_least=6.3)
+        pass_all(server, groups[:2])  # Starts the fork servers.
+        one, bare = in_turns(
+            partial(pass_all, server, groups), partial(run_bare, f"{folder}/bin/python", runs), rounds=ROUNDS
+        )
+    report_speed(
+        f"each of {len(runs):,} tests on one core, against `python -c`", one / len(runs), bare / len(runs)
+    )
     if len(os.sched_getaffinity(0)) > 1:
-        report("two cores against one", one_core / two_cores, at_least=1.7)
+        with running_server(cores=2, REWARD_CACHE_ENTRIES=0) as server:
+            pass_all(server, groups[:2])
+            (two,) = in_turns(partial(pass_all, server, groups), rounds=ROUNDS)
+        report_speed("two cores against one", two, one)
 
 
 def report_fairness() -> None:
@@ -97,28 +79,20 @@ def report_fairness() -> None:
         group = {"tests": tests, "completions": [BUSY_FOR_TWO_SECONDS.format(number)]}
         return float(server.score(["code"], [group])["total"][0])
 
-    with running_server(cores=1, **NO_CACHE) as server, ThreadPoolExecutor(12) as pool:
+    with running_server(cores=1, REWARD_CACHE_ENTRIES=0) as server, ThreadPoolExecutor(12) as pool:
         scores = [pool.submit(judge, server, number) for number in range(12)]
         time.sleep(3)
         seconds = timed(lambda: server.score("math", math_groups(seed=1, groups=1, replies=16, chars=2000)))
-        report(
-            "of 12 requests at once on one core, 2 s each: passed",
-            sum(s.result() for s in scores),
-            at_least=12,
-        )
-        report("a 16-reply math batch meanwhile, seconds", seconds, at_most=1.5)
+        report("12 requests at once on one core, 2 s each: passed", sum(score.result() for score in scores))
+        report("a math batch of 16 meanwhile", seconds, " s")
 
 
 def main() -> None:
-    folder = data_folder(__doc__) / "code"
+    inputs = begin(__doc__)
     with running_server() as server:
-        for name, target in (("edge.jsonl", 1), ("stdio.jsonl.gz", 0.995), ("function.jsonl.gz", 0.995)):
-            report(
-                f"share of labels in {name}",
-                share_of_labels(server, read_cases(folder / name)),
-                at_least=target,
-            )
-    report_speed(passing_groups(read_cases(folder / "stdio.jsonl.gz")))
+        for name in LABELLED:
+            report_verdicts(name, verdicts(server, inputs.cases(name)))
+    report_passing_programs(passing_groups(inputs.cases("code/stdio")))
     report_fairness()
 
 

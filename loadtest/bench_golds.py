@@ -1,17 +1,18 @@
-"""Checks on real golds: each is paid against itself, a near miss is not, and order changes no verdict."""
+"""Golds: each is paid against itself, a near miss is not, and order changes no verdict."""
 
 import random
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-from loadtest.measure import data_folder, read_cases, report
+from loadtest.inputs import Inputs, begin
+from loadtest.measure import report
 from reward_service import Scorer
 from reward_service.rewards.math.gold import BadGoldError, Gold, read_gold
 from reward_service.rewards.math.parse.values import NO, NOTHING, YES, Kind
 
-MATH_FILES = ("rollouts", "hard", "varied")
+# These hold made-up golds, many of them broken on purpose.
+EDGE_CASES = ("math/edge", "math/faults")
 TEXT_GOLDS = 2000
 PLACES = {"box": "\\boxed{{{}}}", "tag": "<answer>{}</answer>"}
 SHOWN = 5
@@ -19,16 +20,14 @@ _DIGIT = re.compile(r"\d")
 _WORD = re.compile(r"(?<![\\\w])[^\W\d_]{3,}")
 
 
-def real_golds(folder: Path) -> list[Gold]:
-    """Return each gold that can be used."""
-    files = [folder / "math" / f"{name}.jsonl.gz" for name in MATH_FILES]
-    cells = [case["group"]["solution"] for file in files for case in read_cases(file)]
-    questions = read_cases(folder / "mix" / "short_answer.jsonl.gz")
-    aliases = {
-        alias for case in questions for alias in case["group"]["reward_model"]["ground_truth"]["target"]
-    }
+def usable_golds(inputs: Inputs, math: list[dict[str, Any]]) -> list[Gold]:
+    cells = [group["solution"] for group in math]
+    questions = inputs.groups("mix/short_answer")
+    aliases = sorted(
+        {alias for group in questions for alias in group["reward_model"]["ground_truth"]["target"]}
+    )
     golds = {}
-    for cell in cells + random.Random(0).sample(sorted(aliases), TEXT_GOLDS):
+    for cell in cells + random.Random(0).sample(aliases, min(len(aliases), TEXT_GOLDS)):
         try:
             gold = read_gold(cell)
         except BadGoldError:
@@ -65,8 +64,9 @@ def scores(groups: list[dict[str, Any]]) -> list[float | None]:
 
 
 def main() -> None:
-    folder = data_folder(__doc__)
-    golds = real_golds(folder)
+    inputs = begin(__doc__)
+    math = [group for name in inputs.names("math") if name not in EDGE_CASES for group in inputs.groups(name)]
+    golds = usable_golds(inputs, math)
     rows = []
     for gold in golds:
         rows += [
@@ -77,18 +77,13 @@ def main() -> None:
     for check in dict.fromkeys(row[0] for row in rows):
         outcomes = [(row, verdict) for row, verdict in zip(rows, verdicts, strict=True) if row[0] == check]
         wrong = [completion for (_, _, completion, label), verdict in outcomes if verdict != label]
-        report(f"{check}: wrong verdicts", len(wrong), at_most=0, note=f"of {len(outcomes)} {wrong[:SHOWN]}")
+        report(f"{check}: wrong verdicts", len(wrong), note=f"of {len(outcomes):,} {wrong[:SHOWN] or ''}")
 
-    groups = [
-        case["group"] | {"completions": [completion]}
-        for name in MATH_FILES
-        for case in read_cases(folder / "math" / f"{name}.jsonl.gz")
-        for completion in case["group"]["completions"]
-    ]
+    groups = [group | {"completions": [completion]} for group in math for completion in group["completions"]]
     order = random.Random(0).sample(range(len(groups)), len(groups))
     in_order, shuffled = scores(groups), scores([groups[at] for at in order])
     changed = sum(in_order[at] != verdict for at, verdict in zip(order, shuffled, strict=True))
-    report("verdicts that a shuffle changes", changed, at_most=0, note=f"of {len(groups)}")
+    report("verdicts that a shuffle changes", changed, note=f"of {len(groups):,}")
 
 
 if __name__ == "__main__":

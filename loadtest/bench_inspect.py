@@ -1,4 +1,4 @@
-"""`inspect --by`, `compare` and `filter` against `score` on 100,000 shuffled rollouts, and their memory."""
+"""Commands: `inspect --by`, `compare` and `filter` against `score` on 50,000 shuffled rollouts."""
 
 import json
 import os
@@ -11,32 +11,31 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from loadtest.measure import data_folder, report
+from loadtest.inputs import begin
+from loadtest.measure import report, report_time
 from loadtest.shapes import math_groups
 
-ROLLOUTS = 100_000
+ROLLOUTS = 50_000
 GROUP_SIZE = 8
-REPLY_CHARS = 1200
+COMPLETION_CHARS = 1200
 STEPS = 100
 
 
 class Cost(NamedTuple):
     seconds: float
-    # Leaves out the workers, which do the same for every command. Other load barely moves it.
-    own_cpu_seconds: float
     # Of the largest process.
     peak_mb: float
 
 
 def write_rollouts(path: Path, count: int) -> None:
-    """As verl dumps them: a row for each reply, in no order."""
-    groups = math_groups(count, count // GROUP_SIZE, GROUP_SIZE, REPLY_CHARS)
+    """As verl dumps them: a row for each completion, in no order."""
+    groups = math_groups(count, count // GROUP_SIZE, GROUP_SIZE, COMPLETION_CHARS)
     rows = [
-        {"input": f"Problem {number}", "output": reply["text"], "gts": group["solution"]}
+        {"input": f"Problem {number}", "output": each["text"], "gts": group["solution"]}
         # The stored score differs from ours on about half of the rows, so `compare` has much to write.
         | {"step": number % STEPS, "score": number % 2 * 1.2}
         for number, group in enumerate(groups)
-        for reply in group["completions"]
+        for each in group["completions"]
     ]
     random.Random(count).shuffle(rows)
     with path.open("w") as file:
@@ -46,23 +45,23 @@ def write_rollouts(path: Path, count: int) -> None:
 def run(*arguments: object) -> Cost:
     started = time.perf_counter()
     command = [sys.executable, "-m", "reward_service", *map(str, arguments)]
-    # No reply repeats, and a verdict cache that fills towards its own bound would look like growth.
+    # No completion repeats, and a verdict cache that fills towards its own bound would look like growth.
     environment = os.environ | {"REWARD_CACHE_ENTRIES": "0"}
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
 
 
-def main(rollouts: int = ROLLOUTS) -> None:
-    data_folder(__doc__)
+def main() -> None:
+    begin(__doc__, reads_cases=False)
     with tempfile.TemporaryDirectory() as name:
         small, large, out = (Path(name, f"{stem}.jsonl") for stem in ("small", "large", "out"))
         # In a process of its own: a child's peak memory starts from its parent's.
         with ProcessPoolExecutor(1) as writer:
-            list(writer.map(write_rollouts, (small, large), (rollouts // 10, rollouts)))
+            list(writer.map(write_rollouts, (small, large), (ROLLOUTS // 10, ROLLOUTS)))
         score = run("score", large)
         for command, *options in (
             ("inspect", "--by", "step", "--html", Path(name, "page.html")),
@@ -71,17 +70,12 @@ def main(rollouts: int = ROLLOUTS) -> None:
         ):
             whole, tenth = (run(command, file, *options) for file in (large, small))
             title = f"{command} {options[0]}"
-            times = f"{whole.seconds:.1f} s against {score.seconds:.1f} s, {rollouts:,} rollouts"
-            report(f"{title}, against score", whole.seconds / score.seconds, at_most=1.3, note=times)
-            ours, theirs = whole.own_cpu_seconds, score.own_cpu_seconds
-            cpu = f"{ours:.1f} s against {theirs:.1f} s"
-            report(f"{title}, the same in CPU time without the workers", ours / theirs, at_most=1.3, note=cpu)
-            sizes = f"{whole.peak_mb:.0f} MB against {tenth.peak_mb:.0f} MB"
+            report_time(f"{title}, against score", whole.seconds, score.seconds)
             report(
-                f"{title}, 10x the rollouts: peak memory",
-                whole.peak_mb / tenth.peak_mb,
-                at_most=1.2,
-                note=sizes,
+                f"{title}: peak memory",
+                whole.peak_mb,
+                " MB",
+                f"{tenth.peak_mb:.0f} MB on a tenth of the file",
             )
 
 

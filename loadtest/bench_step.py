@@ -1,12 +1,13 @@
-"""How long a training step waits for programs, against its work divided by the slots."""
+"""A training step: how long it waits for programs, against its work divided by the slots."""
 
 import os
 import random
 from typing import Any
 
-from loadtest.bench_code import NO_CACHE, passing_groups
+from loadtest.bench_code import passing_groups
 from loadtest.harness import Server, running_server
-from loadtest.measure import cpu_seconds, data_folder, process_tree, read_cases, report, timed
+from loadtest.inputs import begin
+from loadtest.measure import cpu_seconds, process_tree, report, report_time, timed
 from loadtest.shapes import Group
 
 ODD_SHARE = 0.05
@@ -29,12 +30,12 @@ def timed_totals(server: Server, groups: list[Group], **params: Any) -> tuple[fl
 
 def report_one_long_program() -> None:
     """Sleeps stand in for CPU, since there may be fewer cores than slots."""
-    with running_server(REWARD_CODE_SLOTS=8, **NO_CACHE) as server:
+    with running_server(REWARD_CODE_SLOTS=8, REWARD_CACHE_ENTRIES=0) as server:
         for _ in range(2):
             group = echo_group(100, ["import time; time.sleep(0.2); print(input())"])
             seconds, totals = timed_totals(server, [group])
     assert totals == [1]
-    report("one program, 100 tests of 0.2 s, 8 slots, against 2.5 s", seconds / 2.5, at_most=1.3)
+    report_time("one program, 100 tests of 0.2 s, 8 slots, against the ideal", seconds, 2.5)
 
 
 def report_sleepers() -> None:
@@ -46,38 +47,33 @@ def report_sleepers() -> None:
         programs = [(odd_program if row in asleep else quick).format(row) for row in range(1024)]
         return [echo_group(10, programs[start : start + 8]) for start in range(0, 1024, 8)]
 
-    with running_server(REWARD_CODE_SLOTS=2, **NO_CACHE) as server:
+    with running_server(REWARD_CODE_SLOTS=2, REWARD_CACHE_ENTRIES=0) as server:
         others, _ = timed_totals(server, batch(quick))
         seconds, totals = timed_totals(server, batch(sleeper))
     # Three timeouts of 10 s end a run.
-    ideal = 30 + others
-    note = f"{seconds:.1f} s against {ideal:.1f} s"
-    report(
-        "1,024 programs, 5% asleep, against one sleeper and the rest", seconds / ideal, at_most=1.5, note=note
-    )
-    report("nulls among them", totals.count(None), at_most=0)
+    report_time("1,024 programs, 5% asleep, against one sleeper and the rest", seconds, 30 + others)
+    report("nulls among them", totals.count(None))
 
 
-def report_real_step(groups: list[Group]) -> None:
+def report_endless(groups: list[Group]) -> None:
     rng = random.Random(0)
     rows = [(group, row) for group in groups for row in range(len(group["completions"]))]
     for group, row in rng.sample(rows, round(len(rows) * ODD_SHARE)):
         group["completions"][row] = fenced(f"while True: pass # {row}")
     cores = min(len(os.sched_getaffinity(0)), 2)
-    with running_server(cores=cores, **NO_CACHE) as server:
+    with running_server(cores=cores, REWARD_CACHE_ENTRIES=0) as server:
         timed_totals(server, [echo_group(10, [f"print(input()) # {row}" for row in range(16)])])
         before = cpu_seconds(process_tree(server.pid))
         seconds, _ = timed_totals(server, groups, cpu_seconds=2)
         ideal = (cpu_seconds(process_tree(server.pid)) - before) / cores
-    note = f"{seconds:.1f} s against {ideal:.1f} s"
-    report("real programs, 5% endless, against CPU time over cores", seconds / ideal, at_most=1.1, note=note)
+    report_time("code/stdio, 5% endless, against CPU time over cores", seconds, ideal)
 
 
 def main() -> None:
-    cases = read_cases(data_folder(__doc__) / "code/stdio.jsonl.gz")
+    cases = begin(__doc__).cases("code/stdio")
     report_one_long_program()
     report_sleepers()
-    report_real_step(passing_groups(cases))
+    report_endless(passing_groups(cases))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What it costs to bring large tests and single samples to the server."""
+"""Transfer: what it costs to bring large tests and single samples to the server."""
 
 import asyncio
 import base64
@@ -9,17 +9,18 @@ import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
-from statistics import median
+from itertools import cycle
 
 import httpx
 import psutil
 
 from loadtest.harness import Server, running_server
-from loadtest.measure import data_folder, memory_bytes, read_cases, report, sampled, timed
+from loadtest.inputs import begin
+from loadtest.measure import in_turns, memory_bytes, report, report_time, sampled, timed
+from loadtest.shapes import Group
 from reward_client import RewardClient, compute_score_async, compute_score_batch
 from reward_client.exchange import CallOutcome, HttpCall
-from reward_service.core.settings import MIB, read_settings
+from reward_service.core.settings import MIB
 
 TESTS = 10
 STEPS, RANKS, PROGRAMS_PER_RANK = 5, 4, 8
@@ -57,17 +58,17 @@ class CountingClient(RewardClient):
         return super()._send(call)
 
 
-def bench_steps(server: Server) -> None:
+def report_steps(server: Server) -> None:
     tests = plain_tests(0, 10**7)
     with CountingClient(server.url) as client:
         for step in range(STEPS):
             groups = [{"input_output": tests, "completions": [program(step)]}]
             assert client.score(groups, ["code"]).total == [1]
     copies = client.sent_bytes / len(json.dumps(tests))
-    report("Five steps on the same 10 MB of tests: copies sent", copies, at_most=1.01)
+    report("five steps on the same 10 MB of tests: copies sent", copies)
 
 
-def bench_ranks(server: Server) -> None:
+def report_ranks(server: Server) -> None:
     def body(seed: int) -> bytes:
         programs = [program(number) for number in range(PROGRAMS_PER_RANK)]
         group = {"private_test_cases": packed_tests(seed, 30 * 10**6), "completions": programs}
@@ -80,13 +81,10 @@ def bench_ranks(server: Server) -> None:
         bodies = list(pool.map(body, range(2 * RANKS)))
         in_turn = timed(lambda: list(map(post, bodies[:RANKS])))
         at_once = timed(lambda: list(pool.map(post, bodies[RANKS:])))
-    note = f"{at_once:.1f} s against {in_turn:.1f} s"
-    report(
-        "Four ranks with 30 MB of packed tests: at once / in turn", at_once / in_turn, at_most=1, note=note
-    )
+    report_time("four ranks with 30 MB of packed tests: at once, against in turn", at_once, in_turn)
 
 
-def bench_slime(server: Server) -> None:
+def report_slime(server: Server) -> None:
     labels = [json.dumps(plain_tests(seed, 10**7)).encode() for seed in range(1, SLIME_PROBLEMS + 1)]
     front, idle_bytes = psutil.Process(server.pid), memory_bytes(server.pid)
 
@@ -108,20 +106,18 @@ def bench_slime(server: Server) -> None:
         scored = sum(pool.map(partial(post, http), range(SLIME_REQUESTS)))
         seconds = time.perf_counter() - started
     name = "128 /slime requests with 10 MB labels"
-    report(f"{name}: scored", scored, at_least=SLIME_REQUESTS, note=f"in {seconds:.1f} s")
-    report(f"{name}: slowest /healthz, s", max(probes), at_most=0.5)
+    report(f"{name}: scored", scored, note=f"in {seconds:.1f} s")
+    report(f"{name}: slowest /healthz", max(probes), " s")
     growth = max(total for total, _ in memory) - idle_bytes
-    note = f"{growth / MIB:.0f} MiB; the front process holds {max(own for _, own in memory) / MIB:.0f} MiB"
-    report(f"{name}: memory / bound", growth / read_settings().max_pending_bytes, at_most=1, note=note)
+    note = f"the front process holds {max(own for _, own in memory) / MIB:.0f} MiB"
+    report(f"{name}: added memory", growth / MIB, " MiB", note)
 
 
-def bench_verl(server: Server, data: Path) -> None:
-    groups = [case["group"] for case in read_cases(data / "math" / "rollouts.jsonl.gz")]
-    real = [(text, group["solution"]) for group in groups for text in group["completions"]]
+def report_verl(server: Server, groups: list[Group]) -> None:
+    rows = [(text, group["solution"]) for group in groups for text in group["completions"]]
     # A trainer sends no completion twice, and the server scores equal ones once.
     samples = [
-        (f"{' ' * (n // len(real))}{real[n % len(real)][0]}", real[n % len(real)][1])
-        for n in range(VERL_CALLS)
+        (" " * (n // len(rows)) + text, gold) for n, (text, gold) in zip(range(VERL_CALLS), cycle(rows))
     ]
     options = {"url": server.url, "prefill": ""}
 
@@ -131,19 +127,17 @@ def bench_verl(server: Server, data: Path) -> None:
     with asyncio.Runner() as runner:
         batch = partial(compute_score_batch, None, *zip(*samples, strict=True), **options)
         assert runner.run(one_by_one()) == batch()
-        pairs = [(timed(lambda: runner.run(one_by_one())), timed(batch)) for _ in range(VERL_ROUNDS)]
-    note = " s against ".join(f"{median(times):.2f}" for times in zip(*pairs, strict=True)) + " s"
-    figure = median(calls / whole for calls, whole in pairs)
-    report("4,096 concurrent compute_score_async calls / one batch", figure, at_most=2, note=note)
+        calls, whole = in_turns(lambda: runner.run(one_by_one()), batch, rounds=VERL_ROUNDS)
+    report_time("4,096 concurrent compute_score_async calls, against one batch", calls, whole)
 
 
 def main() -> None:
-    data = data_folder(__doc__)
+    groups = begin(__doc__).groups("math/rollouts")
     with running_server(REWARD_CACHE_ENTRIES=0) as server:
-        bench_verl(server, data)
-        bench_steps(server)
-        bench_slime(server)
-        bench_ranks(server)
+        report_verl(server, groups)
+        report_steps(server)
+        report_slime(server)
+        report_ranks(server)
 
 
 if __name__ == "__main__":

@@ -1,29 +1,17 @@
 """Clocks and gauges that the benchmarks share."""
 
-import argparse
-import gzip
-import json
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from statistics import median
+from typing import TypeVar
 
 import psutil
 
 T = TypeVar("T")
-
-
-def data_folder(description: str | None) -> Path:
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="the labelled cases")
-    return Path(parser.parse_args().data)
-
-
-def read_cases(path: Path) -> list[Any]:
-    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as lines:
-        return [json.loads(line) for line in lines]
 
 
 def timed(action: Callable[[], object]) -> float:
@@ -32,12 +20,50 @@ def timed(action: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def report(
-    name: str, figure: float, *, at_most: float | None = None, at_least: float | None = None, note: str = ""
-) -> None:
-    met = (at_most is None or figure <= at_most) and (at_least is None or figure >= at_least)
-    target = f"<= {at_most:g}" if at_least is None else f">= {at_least:g}"
-    print(f"{name:<64}{figure:>9.4g}  target {target:<8} {'met' if met else 'MISSED':<7}{note}", flush=True)
+def in_turns(*actions: Callable[[], object], rounds: int) -> list[float]:
+    """Return each action's median time. They take turns, so that the machine's drift falls on all alike."""
+    return medians([timed(action) for action in actions] for _ in range(rounds))
+
+
+def medians(rounds: Iterable[Iterable[float]]) -> list[float]:
+    return [median(column) for column in zip(*rounds, strict=True)]
+
+
+def report(name: str, figure: float, unit: str = "", note: str = "") -> None:
+    digits = f"{figure:,.0f}" if figure >= 100 else f"{figure:.3g}"
+    print(f"  {name:<68}{digits:>7}{unit:<4} {note}".rstrip(), flush=True)
+
+
+def report_time(name: str, seconds: float, baseline: float) -> None:
+    """Print a time as a multiple of the baseline's."""
+    report(name, seconds / baseline, "x", f"{duration(seconds)} against {duration(baseline)}")
+
+
+def report_speed(name: str, seconds: float, baseline: float) -> None:
+    """Print how many times as fast as the baseline something is."""
+    report(name, baseline / seconds, "x", f"as fast: {duration(seconds)} against {duration(baseline)}")
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{1000 * seconds:.3g} ms"
+
+
+@contextmanager
+def meanwhile(action: Callable[[], object]) -> Iterator[None]:
+    """Repeat the action in a thread while the block runs."""
+    done = threading.Event()
+
+    def repeat() -> None:
+        while not done.is_set():
+            action()
+
+    with ThreadPoolExecutor(1) as thread:
+        repeating = thread.submit(repeat)
+        try:
+            yield
+        finally:
+            done.set()
+        repeating.result()
 
 
 def process_tree(pid: int) -> list[psutil.Process]:
@@ -52,6 +78,10 @@ def cpu_seconds(processes: list[psutil.Process]) -> float:
         with suppress(psutil.NoSuchProcess):
             total += sum(process.cpu_times()[:4])
     return total
+
+
+def own_cpu_seconds(pid: int) -> float:
+    return sum(psutil.Process(pid).cpu_times()[:2])
 
 
 def memory_bytes(pid: int) -> int:

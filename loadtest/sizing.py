@@ -5,9 +5,10 @@ import platform
 import re
 from pathlib import Path
 
-from loadtest.bench_cpp import INCLUDES, PROGRAMS, inputs, judged_bare
+from loadtest.contests import contest_groups
 from loadtest.harness import Server, running_server
-from loadtest.measure import cpu_seconds, data_folder, process_tree, read_cases
+from loadtest.inputs import Inputs, begin
+from loadtest.measure import cpu_seconds, process_tree
 from loadtest.shapes import Group
 
 PAGE = Path(__file__).parents[1] / "docs/sizing.md"
@@ -30,15 +31,13 @@ def cost(server: Server, recipe: str, groups: list[Group]) -> float:
     return (cpu_seconds(process_tree(server.pid)) - before) / rows
 
 
-def measure_costs(data: Path) -> dict[str, float]:
-    replies = [case["group"] for case in read_cases(data / "math/rollouts.jsonl.gz")]
-    programs = [case["group"] for case in read_cases(data / "code/stdio.jsonl.gz")]
-    sources = [INCLUDES.sub("#include <bits/stdc++.h>\n", path.read_text()) for path in PROGRAMS]
-    contests = [judged_bare(source, inputs()) for source in sources]
+def measure_costs(inputs: Inputs) -> dict[str, float]:
+    completions, programs = inputs.groups("math/rollouts"), inputs.groups("code/stdio")
+    contests = contest_groups(all_headers=True)
     with running_server(cores=1, REWARD_CACHE_ENTRIES=0) as server:
         python = cost(server, "code", programs)
         return {
-            "Math": cost(server, "math", replies),
+            "Math": cost(server, "math", completions),
             "Python": python,
             f"Python, if {LOOPING_SHARE:.0%} of programs use up {LOOP_SECONDS} s": python
             + LOOPING_SHARE * LOOP_SECONDS,
@@ -64,7 +63,7 @@ def processor() -> str:
 
 
 def main() -> None:
-    text = table(measure_costs(data_folder(__doc__)))
+    text = table(measure_costs(begin(__doc__)))
     PAGE.write_text(TABLE.sub(lambda _: text, PAGE.read_text()))
     print(text)
 
