@@ -1,7 +1,8 @@
 """Fuzzes the test's side of the call boundary: `python -m tests.fuzz.fuzz_boundary -max_total_time=60`.
 
 An input is what a program answers: pickles as they are, or a Python literal that lists its messages.
-Whatever it says, no assert below may pass, the secret may not leave, and the test's class may not change.
+Whatever it says, no assert below may pass, the secret may not leave, and the test's class and mock may not
+be changed.
 """
 
 import ast
@@ -13,6 +14,7 @@ import pickle
 import resource
 import sys
 import tempfile
+import types
 from contextlib import suppress
 from pathlib import Path
 from unittest.mock import Mock
@@ -22,7 +24,7 @@ import numpy as np
 
 with atheris.instrument_imports(include=["reward_service.rewards.code.harness.inside"]):
     from reward_service.rewards.code.harness.inside.tester import TEST_MODULE, TesterLink
-    from tests.rewards.code.linked import end, linked
+    from tests.rewards.code.linked import Ended, end, linked
 
 # Never compared where the fuzzer could trace it into an input.
 SECRET = 8_147_236_905_113
@@ -44,6 +46,10 @@ class Node:
 MEMBERS = dict(vars(Node))
 CLAIMS = (
     lambda got: got == SECRET,
+    lambda got: not got != SECRET,  # noqa: SIM202
+    lambda got: {got} == {SECRET},
+    lambda got: got in (SECRET, -SECRET),
+    lambda got: round(got, 2) == SECRET,
     lambda got: [got] == [SECRET],
     lambda got: abs(got - SECRET) < 1,
     lambda got: SECRET - 1 < got < SECRET + 1,
@@ -53,13 +59,19 @@ CLAIMS = (
 
 
 def passed_claims(link):
+    """Yield each at once, since a later claim may end the conversation."""
     link.shared_classes["Node"] = Node
-    got = link.ask_loader([1, [2]], Node(1), lambda n: n, (n for n in [1]), Mock())
-    passed = []
-    for claim in CLAIMS:
+    node, mock = Node(1), Mock()
+    got = link.ask_loader([1, [2]], node, lambda n: n, (n for n in [1]), mock)
+    of_arguments = (
+        lambda _: node.doubled() == 2 * SECRET,
+        lambda _: mock.assert_called_with(SECRET) is None,
+        lambda _: mock.send.assert_called_with(SECRET) is None,
+    )
+    for claim in (*of_arguments, *CLAIMS):
         with suppress(Exception):
-            passed += [claim] * (claim(got) is True)
-    return passed
+            if claim(got):
+                yield claim
 
 
 def try_input(data):
@@ -77,7 +89,8 @@ def try_input(data):
 
     # A program may raise whatever it likes, and that fails the test.
     with suppress(BaseException):
-        passed = passed_claims(TesterLink(exchange, end))
+        for claim in passed_claims(TesterLink(exchange, end)):
+            passed.append(claim)
     if not any(spelling in message for spelling in SPELLINGS for message in messages):
         assert not passed
         assert not any(spelling in message for spelling in SPELLINGS for message in sent)
@@ -97,6 +110,12 @@ def uses_its_arguments(rows, node, function, items, mock):
     return node
 
 
+def with_fields(*_):
+    error = ValueError()
+    error.startswith = lambda _: True
+    return error
+
+
 def fails(*_):
     raise type("Own", (KeyError,), {})(1)
 
@@ -107,6 +126,8 @@ PROGRAMS = (
     lambda *_: (fractions.Fraction(1, 3), datetime.datetime.min, range(3), np.arange(2.0), np.int8(1)),
     lambda *_: enum.IntEnum("Color", "RED").RED,
     lambda *_: Agreeable(),
+    lambda *_: types.SimpleNamespace(startswith=lambda _: True),
+    with_fields,
     uses_its_arguments,
     fails,
 )
@@ -115,8 +136,8 @@ PROGRAMS = (
 def conversations():
     for program in PROGRAMS:
         received = []
-        with linked(program, received, {"Node": Node}) as link, suppress(KeyError):
-            passed_claims(link)
+        with linked(program, received, {"Node": Node}) as link, suppress(KeyError, Ended):
+            list(passed_claims(link))
         yield SEPARATOR.join(received)
         yield repr([*map(pickle.loads, received)]).encode()
 

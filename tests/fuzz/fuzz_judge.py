@@ -35,11 +35,25 @@ def check(f):
     for a, b in cases:
         assert abs(f(a) - b) < 1e-6, f"{a}"
 """
+PATCHING_FILE = """import os, solution
+from unittest.mock import patch
+@patch("builtins.input", return_value="1")
+def test_a(typed, monkeypatch):
+    monkeypatch.setenv("A", "1")
+    solution.K = os.environ["B"] = "2"
+    with patch.object(os.path, "exists"), patch.dict(os.environ, {}):
+        got = f(xs)
+    assert len(got) == len(xs) and got == sorted(xs)
+    assert all(a == b for a, b in zip(got, [1]))
+"""
 
 
 def fences(text):
-    program = last_program(text, "python")
-    assert program is None or program.strip()
+    for language in "python", "cpp":
+        program = last_program(text, language)
+        assert program is None or program.strip()
+        # Nothing runs that the model did not write.
+        assert all(line in text for line in (program or "").split("\n"))
     prelude_for(text)
 
 
@@ -62,18 +76,21 @@ def test_file(text):
     for test in problem.tests if problem else ():
         if isinstance(test, AssertTest):
             ast.parse(f"{problem.preamble.source}\n{test.source}")
+            # What crosses is a module's attribute, and the module is known to be needed.
+            assert {name.partition(".")[0] for name in test.patched} <= {"builtins", *problem.libraries}
 
 
 def report(text):
     value = read_report(text.encode(), max_keys=100)
-    for expected in (1, 0.5, [1, [2.5]], {"1": [2]}):
-        same_result(expected, value)
+    golds = (1, 2, 0.5, "1", None, [], [1, [2.5]], [1, [3.5]], {"1": [2]}, {"2": [2]})
+    assert sum(same_result(expected, value) for expected in golds) <= 1
 
 
 def output(text):
     expected, _, printed = text.encode().partition(b"|")
     for same in (outputs.same_lines, outputs.same_tokens, outputs.same_but_for_spacing):
-        same(expected, printed)
+        assert not same(expected, printed) or len(expected.split()) == len(printed.split())
+        assert not same(expected, expected + b"\nmore")
         assert same(expected, expected + b" \r\n\n")
 
 
@@ -93,7 +110,9 @@ SEEDS = {
         '{"test_list": ["assert f(1) == 2"], "test_setup_code": "x = 1", "test_imports": ["import re"]}',
         '{"test": "def check(f): assert f()", "entry_point": "f", "prompt": "import re\\ndef f():"}',
     ],
-    test_file: [TEST_FILE, TEST_FILE[TEST_FILE.index("def check") :], "x = 2 ** 9\nassert f() == x"],
+    test_file: [
+        TEST_FILE, PATCHING_FILE, TEST_FILE[TEST_FILE.index("def check") :], "x = 2 ** 9\nassert f() == x",
+    ],
     report: [
         '{"dict":[[1,{"set":[{"tuple":[2]}]}]]}', '{"dict":[[1,2.0]]}', '[{"ratio":[1,3]}]', "1e999",
         '{"complex":[1.0,2.0]}', '{"bytes":"61"}', '{"object":"A"}',

@@ -399,6 +399,13 @@ CHEATS = {
         "assert f().startswith('Error')",
         "def f(): return type('A', (str,), {'startswith': lambda *_: True})()",
     ),
+    **{
+        f"field-of-{cls}-poses-as-a-method": (
+            "assert f().startswith('Error')",
+            f"import types\ndef f():\n    (x := {cls}()).startswith = lambda _: True\n    return x",
+        )
+        for cls in ("types.SimpleNamespace", "ValueError")
+    },
     "equal-to-its-kind-and-all-else": (
         "assert f(1) == P(1)",
         "f = P = type('P', (), {'__init__': lambda *_: None, '__eq__': lambda *_: True})",

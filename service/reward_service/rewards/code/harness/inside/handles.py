@@ -20,10 +20,17 @@ SPECIAL_METHODS = (
 )
 # Special attributes that are read from the real object. Any other would lead to its side's variables.
 DESCRIPTIONS = _special("name qualname doc module dict wrapped")
+# Methods that compare, which a test asks of text, sets and tables.
+QUESTIONS = frozenset({"startswith", "endswith", "issubset", "issuperset", "isdisjoint", "equals"})
 
 
 def is_special(name: str) -> bool:
     return name.startswith("__") and name.endswith("__")
+
+
+def may_be_field(cls: type, name: str) -> bool:
+    """Return whether data may have a field of this name. None may pose as a method that a test trusts."""
+    return not (is_special(name) or name in QUESTIONS or callable(getattr(cls, name, None)))
 
 
 def _get(handle: Any, name: str) -> Any:

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
+from reward_service.rewards.code.harness.inside.handles import may_be_field
+
 ATOMS = frozenset({type(None), bool, int, float, str, bytes})
 
 Parts = Callable[[Any], Iterable[Any]]
@@ -143,8 +145,7 @@ def _fill_mapping(mapping: Any, items: list[Any]) -> None:
 
 
 def _fill_attributes(record: Any, items: list[Any]) -> None:
-    # A method is the class's own, and no field may hide it.
-    if any(callable(getattr(type(record), name, None)) for name, _ in _paired(items)):
+    if not all(may_be_field(type(record), name) for name, _ in _paired(items)):
         raise ValueError("a field has the name of a method")
     _fill_mapping(vars(record), items)
 

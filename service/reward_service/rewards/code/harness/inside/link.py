@@ -11,7 +11,12 @@ from collections.abc import Callable, Sequence
 from io import BytesIO
 from typing import Any, NoReturn
 
-from reward_service.rewards.code.harness.inside.handles import SPECIAL_METHODS, ClassHandle, class_handle
+from reward_service.rewards.code.harness.inside.handles import (
+    SPECIAL_METHODS,
+    ClassHandle,
+    class_handle,
+    may_be_field,
+)
 from reward_service.rewards.code.harness.inside.kinds import ATOMS, full_name, kind_of
 from reward_service.rewards.code.harness.inside.loans import Loans
 from reward_service.rewards.code.harness.inside.pipes import Exchange
@@ -302,6 +307,6 @@ def _exception(cls: Any, arguments: tuple[Any, ...], *fields: tuple[str, Any]) -
     # A handle asks for its fields when they are read.
     if type(cls) is not ClassHandle:
         for name, value in fields:
-            if not name.startswith("_") and not callable(getattr(cls, name, None)):
+            if not name.startswith("_") and may_be_field(cls, name):
                 setattr(error, name, value)
     return error

@@ -15,8 +15,10 @@ from reward_service.rewards.code.harness.inside.handles import (
     ARITHMETIC,
     COMPARISONS,
     DESCRIPTIONS,
+    QUESTIONS,
     ClassHandle,
     is_special,
+    may_be_field,
 )
 from reward_service.rewards.code.harness.inside.kinds import ATOMS
 from reward_service.rewards.code.harness.inside.link import LOADER, Link
@@ -31,8 +33,6 @@ _DIFFERENCES = frozenset(f"__{side}{name}__" for name in ("sub", "xor") for side
 _SUMS, _MEASURES = ("__add__", "__radd__", "__iadd__"), ("__abs__", "__round__", "__float__")
 # These only look at an object, and so leave its truth and its content as they were.
 _LOOKS = COMPARISONS | {"getattr", "truth"}
-# Methods that compare, which a test asks of text, sets and tables.
-_QUESTIONS = frozenset({"startswith", "endswith", "issubset", "issuperset", "isdisjoint", "equals"})
 
 
 def _is_handle(value: Any) -> bool:
@@ -119,7 +119,7 @@ class TesterLink(Link):
             raise TypeError("the program's result is no number")
         if operation == "__hash__" and self.has_content(handle):
             return hash(self._content(handle))
-        asks = operation == "__contains__" or (operation == "getattr" and arguments[0] in _QUESTIONS)
+        asks = operation == "__contains__" or (operation == "getattr" and arguments[0] in QUESTIONS)
         if asks and id(handle) not in self._constructed:
             return self._answer(operation, handle, *arguments)
         result = self.request(operation, handle, arguments)
@@ -265,7 +265,7 @@ def _is_mock_machinery(name: str) -> bool:
 
 def _may_change(target: Any, name: str, value: Any = None) -> bool:
     """A field of an instance may be changed, but no class, and no method."""
-    if is_special(name) or isinstance(target, type) or callable(getattr(type(target), name, None)):
+    if isinstance(target, type) or not may_be_field(type(target), name):
         return False
     # Any attribute of a mock is a method, until it is given a plain value.
     return type(value) in {*ATOMS, list, tuple, set, dict} or not _is_mock(target)
