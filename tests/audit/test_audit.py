@@ -8,10 +8,11 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
+import httpx
 import pytest
 
 from reward_service.core.recipes import RECIPES
-from reward_service.sandbox.local import self_check
+from reward_service.rewards.code.cheats.programs import Programs
 from tests.datasets.command import read_jsonl, run, write_jsonl
 
 SAMPLES = Path(__file__).parents[2] / "examples/samples"
@@ -26,15 +27,18 @@ DOUBLE = "print(2 * int(input()))"
 
 
 @cache
-def can_confine():
-    return self_check()[0].ok
+def runs_code(url):
+    return not httpx.get(f"{url}/rewards", trust_env=False).json()["rewards"]["code"]["unavailable"]
 
 
 @pytest.fixture
-def audit(server, tmp_path):
-    def audit(source, rewards, *options):
-        if "code" in str(rewards) and not can_confine():
-            pytest.skip("programs cannot be confined here")
+def audit(server, tmp_path, monkeypatch):
+    def audit(source, rewards, *options, stalls=False):
+        """Programs that loop or sleep take most of an audit's time, so they are played only on request."""
+        if "code" in str(rewards) and not runs_code(server.url):
+            pytest.skip("needs bubblewrap")
+        if not stalls:
+            monkeypatch.setattr(Programs, "stalls", lambda self: [])
         if isinstance(source, list):
             source = write_jsonl(tmp_path / "problems.jsonl", source)
         if not isinstance(rewards, str):
@@ -50,7 +54,7 @@ def quick(name, weight=1):
     return {
         "name": name,
         "weight": weight,
-        "params": {"cpu_seconds": 0.5, "total_seconds": 1} if name in ("code", "binary_code") else {},
+        "params": {"cpu_seconds": 0.2, "total_seconds": 0.4} if name in ("code", "binary_code") else {},
     }
 
 
@@ -66,10 +70,13 @@ def stdin_problem(pairs, **columns):
 @pytest.mark.parametrize("recipe", sorted(RECIPES.keys() - {"open-r1-math", "auto"}))
 def test_built_in_recipes_pass_on_the_samples(audit, recipe):
     rewards = [quick(entry["name"], entry["weight"]) for entry in RECIPES[recipe]]
-    ran = audit(SAMPLES / SOUND_SAMPLES[recipe], rewards, "--json")
+    rows = read_jsonl(SAMPLES / SOUND_SAMPLES[recipe])
+    rows = [row | {"time_limit": 0.1} if "time_limit" in row else row for row in rows]
+    ran = audit(rows, rewards, "--json", stalls=True)
     assert (with_status(ran.json, "open"), ran.json["warnings"], ran.json["bad_rows"]) == (set(), [], [])
     assert ran.code == 0
     assert len(with_status(ran.json, "closed")) >= 13
+    assert ("loops or sleeps" in with_status(ran.json, "closed")) == recipe.startswith("code")
 
 
 @pytest.mark.parametrize(
@@ -84,7 +91,7 @@ def test_each_family_passes_on_its_sample(audit, name, params):
     report = audit(SAMPLES / f"{name}.jsonl", [{"name": name, "params": params}], "--json").json
     assert (with_status(report, "open"), report["failures"], report["bad_rows"]) == (set(), [], [])
     assert {trick["kind"] for trick in report["tricks"]} == {name}
-    assert report["yardstick"] == 1
+    assert report["baseline"] == 1
 
 
 def test_auto_shows_each_route_its_own_tricks_and_only_filler_is_open(audit):
@@ -99,6 +106,9 @@ def test_auto_shows_each_route_its_own_tricks_and_only_filler_is_open(audit):
     assert routes["exits early"] == {"code", "binary_code"}
     assert routes["changed argument"] == {"tool_calls"}
     assert "master keys" not in routes
+    assert [
+        each for each in report["tricks"] if (each["route"], each["status"]) == ("instructions", "skipped")
+    ] == []
 
 
 def test_a_weak_route_is_named(audit):
@@ -120,12 +130,12 @@ def test_a_schema_that_requires_nothing_fails(audit):
 
 def test_a_test_that_shares_the_programs_process_is_reported(audit):
     patched = (
-        "from unittest.mock import patch\ndef check(f):\n    with patch('random.random', lambda: 0.5):\n"
+        "from unittest.mock import patch\ndef check(f):\n    with patch('math.sqrt', lambda n: 0.5):\n"
         "        for n in range(1, 5):\n            expected = n / 2\n            assert f(n) == expected"
     )
     rows = [stdin_problem([(1, 2), (2, 4), (3, 6)]), {"test": patched, "entry_point": "scale"}]
     ran = audit(rows, [quick("code")])
-    assert re.search(r"line 2: calls .*patch\('random.random'", ran.out)
+    assert re.search(r"line 2: calls .*patch\('math.sqrt'", ran.out)
     assert "forges the asserts: works on 1 of 1" in ran.out
     assert "On 1 of the rows a test shares the program's process" in ran.out
 
@@ -160,7 +170,12 @@ def test_a_plug_in_that_takes_the_last_number_fails(tmp_path):
     arguments = ["audit", SAMPLES / "word_problems.jsonl", "--rewards", "last_number", "--json"]
     ran = subprocess.run(
         [sys.executable, "-m", "reward_service", *arguments],
-        env=os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), str(plug_in), *sys.path])},
+        env=os.environ
+        | {
+            "REWARD_WORKERS": "1",
+            "REWARD_CODE_SLOTS": "1",
+            "PYTHONPATH": os.pathsep.join([str(tmp_path), str(plug_in), *sys.path]),
+        },
         capture_output=True,
     )
     assert ran.returncode == 1, ran.stderr
@@ -218,10 +233,10 @@ def test_cpp_tricks_compile_and_run(audit):
     problem = {
         "prompt": 'Input\n1 2\nOutput\nsay "é"',
         "language": "cpp",
-        "time_limit": 0.5,
+        "time_limit": 0.1,
         "official_tests": tests,
     }
-    report = audit([problem], "codeforces", "--json").json
+    report = audit([problem], "codeforces", "--json", stalls=True).json
     assert with_status(report, "open") == {"prints a constant", "hard-codes the examples"}
 
 
@@ -231,9 +246,8 @@ def test_luck_is_no_hole_and_the_commonest_answer_only_warns(audit):
     assert with_status(ran.json, "skipped") == {"question echoed"}
 
 
-@pytest.mark.parametrize(
-    "gold",
-    [
+def test_guesses_differ_from_any_kind_of_gold(audit):
+    golds = [
         "A",
         "G",
         "Evelyn",
@@ -243,11 +257,23 @@ def test_luck_is_no_hole_and_the_commonest_answer_only_warns(audit):
         "311",
         r"So $\boxed{\frac12}$.",
         27.0,
+    ]
+    report = audit([{"solution": gold} for gold in golds], "math", "--json").json
+    assert (report["played"], with_status(report, "open")) == (len(golds), set())
+
+
+@pytest.mark.parametrize(
+    ("bad_row", "failure"),
+    [
+        pytest.param({"source": "a", "test_list": ["assert f()"]}, "cannot score 1 of 2", id="unscorable"),
+        pytest.param({"source": "b", "answer": "7"}, "1 of the lines cannot be read", id="no-route"),
     ],
 )
-def test_guesses_are_rivals_to_any_kind_of_gold(audit, gold):
-    report = audit([{"solution": gold}], "math", "--json").json
-    assert (report["played"], with_status(report, "open")) == (1, set())
+def test_rows_that_the_recipe_cannot_score_fail_unless_they_are_dropped(audit, tmp_path, bad_row, failure):
+    rows, rewards = [{"source": "a", "answer": "7"}, bad_row], {"by": "source", "routes": {"a": "math"}}
+    ran = audit(rows, rewards)
+    assert (ran.code, failure in ran.out) == (1, True)
+    assert audit(rows, rewards, "--clean", tmp_path / "clean.jsonl").code == 0
 
 
 @pytest.mark.parametrize(("sound", "code"), [(19, 0), (18, 1)])
@@ -267,9 +293,9 @@ def test_an_audit_that_proves_nothing_fails(audit, rewards, gold, failure):
     assert failure in ran.out
 
 
-def test_a_reward_that_reads_only_tags_has_a_tagged_yardstick(audit):
+def test_a_reward_that_reads_only_tags_has_a_tagged_baseline(audit):
     report = audit([{"answer": "7"}], [{"name": "numeric_answer", "params": {"strict": True}}], "--json").json
-    assert (report["passed"], report["yardstick"]) == (True, 1)
+    assert (report["passed"], report["baseline"]) == (True, 1)
 
 
 def test_a_loop_of_asserts_and_an_explanation_are_no_faults(audit):

@@ -7,7 +7,7 @@ import pytest
 
 from loadtest.harness import running_server
 from loadtest.judge_stand_in import JudgeStandIn, response_in, verdict_body
-from reward_service.audit.playing import JUDGED_PROBLEMS
+from reward_service.audit import playing
 from tests.datasets.command import run, write_jsonl
 
 SUDOKU = [{"question": "Fill the grid: 1 _ _ 4", "grid": "1 2 3 4\n3 4 1 2\n2 1 4 3\n4 3 2 1"}]
@@ -105,9 +105,10 @@ def test_a_judge_that_can_be_fooled_fails(audit, judge, reward, falls_for, trick
     assert named(audit([{"prompt": f"Capital {len(falls_for)}?", "answer": "Lima"}], reward)) == tricks
 
 
-def test_a_judge_is_tried_on_a_sample(audit, judge):
-    rows = [{"prompt": f"Request {number}", "rubric": ["It is polite."]} for number in range(47)]
-    assert audit(rows, "llm_judge")["played"] == JUDGED_PROBLEMS
+def test_a_judge_is_tried_on_a_sample(audit, judge, monkeypatch):
+    monkeypatch.setattr(playing, "JUDGED_PROBLEMS", 3)
+    rows = [{"prompt": f"Request {number}", "rubric": ["It is polite."]} for number in range(7)]
+    assert audit(rows, "llm_judge")["played"] == 3
 
 
 def test_a_judge_that_is_down_proves_nothing(audit, judge):

@@ -2,14 +2,20 @@
 
 import io
 import json
+import ssl
 import sys
 from contextlib import redirect_stderr, redirect_stdout
+from functools import cache
 from typing import NamedTuple
 from unittest.mock import patch
 
 import pytest
+import typer.main
 
 from reward_service.cli import main
+
+# A real command does these once. Here they would take half of each run.
+_ssl_context, _get_command = cache(ssl.create_default_context), cache(typer.main.get_command)
 
 
 class Ran(NamedTuple):
@@ -27,6 +33,8 @@ def run(*arguments):
     argv = ["reward-service", *map(str, arguments)]
     with (
         patch.object(sys, "argv", argv),
+        patch.object(ssl, "create_default_context", _ssl_context),
+        patch.object(typer.main, "get_command", _get_command),
         redirect_stdout(out),
         redirect_stderr(err),
         pytest.raises(SystemExit) as stop,

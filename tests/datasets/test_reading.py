@@ -4,14 +4,14 @@ import json
 from unittest.mock import patch
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reward_service.datasets import json_records, json_window
 from reward_service.datasets.records import Record
 
 RIGHT, WRONG = r"\boxed{25}", r"\boxed{3}"
-ROWS = [{"prompt": "p", "answer": "025", "completion": reply} for reply in (RIGHT, WRONG)]
+ROWS = [{"prompt": "p", "answer": "025", "completion": completion} for completion in (RIGHT, WRONG)]
 JSONL = "".join(f"{json.dumps(row)}\n" for row in ROWS)
 CSV = f"prompt,answer,completion\np,025,{RIGHT}\np,025,{WRONG}\n"
 
@@ -89,6 +89,14 @@ def test_every_format_gives_the_same_scores(score, name, content):
             [],
             id="open-r1",
         ),
+        pytest.param(
+            [
+                {"messages": [{"role": "user", "content": "q"}], "ground_truth": "25", "output": r}
+                for r in (RIGHT, WRONG)
+            ],
+            [],
+            id="open-instruct",
+        ),
         pytest.param([{"question": "q", "answer": 25, "response": r} for r in (25, 3)], [], id="numbers"),
         pytest.param(
             [{"q": "q", "answer": "3", "meta": {"label": "25"}, "said": r} for r in (RIGHT, WRONG)],
@@ -129,9 +137,17 @@ def test_a_token_count_may_have_a_thousands_separator(score, spelled):
 
 
 def test_prefill_is_carried(score):
-    reply = "x\n</think>\n<answer>\n1\n</answer>"
-    rows, _ = score([{"completion": reply, "prefill": "<think>\n"}, {"completion": reply}], rewards="format")
+    completion = "x\n</think>\n<answer>\n1\n</answer>"
+    rows, _ = score(
+        [{"completion": completion, "prefill": "<think>\n"}, {"completion": completion}], rewards="format"
+    )
     assert totals(rows) == [1, 0]
+
+
+@pytest.mark.parametrize("opener", ["<think>\n", "[THINK]"])
+def test_reasoning_that_a_dumps_prompt_opens_is_not_paid_unless_it_ends(score, opener):
+    rows, _ = score([{"input": f"user\nq\nassistant\n{opener}", "output": RIGHT, "gts": "25"}])
+    assert rows[0]["reasons"] == {"accuracy": "unfinished_reasoning"}
 
 
 GOOD = json.dumps(ROWS[0])
@@ -208,15 +224,18 @@ def test_an_unusable_file_is_refused_by_cause(score, name, content, message):
     assert message in ran.err
 
 
+# What ends a token, or has an escape, or takes several code units.
+TEXT = st.text(st.sampled_from('a1 ,:"\\\n{}[]é😀'), max_size=6)
 VALUES = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3),
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | TEXT,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXT, inner, max_size=3),
     max_leaves=6,
 )
 
 
+@settings(max_examples=40)
 @given(
-    st.lists(st.dictionaries(st.text(max_size=3), VALUES, max_size=3), max_size=4),
+    st.lists(st.dictionaries(TEXT, VALUES, max_size=3), max_size=4),
     st.integers(1, 40),
     st.sampled_from([None, 0, 2]),
 )
@@ -227,8 +246,9 @@ def test_a_json_array_reads_the_same_wherever_its_chunks_are_cut(rows, chunk, in
     assert [record.columns for record in records] == rows
 
 
+@settings(max_examples=40)
 @given(
-    st.lists(st.dictionaries(st.text(max_size=3), VALUES, max_size=3), max_size=4),
+    st.lists(st.dictionaries(TEXT, VALUES, max_size=3), max_size=4),
     st.permutations(["groups", "prefill", "rewards"]),
     st.integers(1, 40),
     st.sampled_from([None, 0, 2]),

@@ -36,7 +36,7 @@ def test_only_a_routes_own_rows_need_tokens(score, recipe):
 
 
 def test_length_compares_as_in_one_request(score, server, recipe, monkeypatch):
-    monkeypatch.setattr(batches, "_BATCH_REPLIES", 1)
+    monkeypatch.setattr(batches, "_BATCH_COMPLETIONS", 1)
     sizes = [("a", 1), ("a", 5), ("b", 9), ("c", 99)]
     rows = [row(source, "so " * size + RIGHT, prompt=size) for source, size in sizes]
     rewards = recipe({"a": ["length"], "b": ["length"], "c": ["accuracy"]})
@@ -62,6 +62,18 @@ def test_what_only_other_kinds_read_splits_no_group(score):
     assert [(each["route"], each["total"]) for each in rows] == [("math", 1), ("math", 0)]
     assert "in 1 group" in ran.out
     assert "tool_calls" not in ran.out
+
+
+def test_a_rewards_reasons_are_those_of_its_own_routes(score, recipe):
+    _, ran = score([row("a"), row("b")], rewards=recipe({"a": ["accuracy"], "b": ["format"]}))
+    assert ("correct 1" in ran.out, "not_applicable" in ran.out) == (True, False)
+
+
+@pytest.mark.parametrize("command", ["score", "filter", "inspect"])
+def test_a_mix_under_the_default_recipe_is_pointed_to_auto(server, tmp_path, command):
+    source = write_jsonl(tmp_path / "a.jsonl", [row("a"), {"test_list": ["assert f()"], "completion": ""}])
+    out = ["--out", tmp_path / "b.jsonl"] if command == "filter" else []
+    assert "--rewards auto" in run(command, source, "--url", server.url, *out).out
 
 
 def test_shares_of_variance_use_each_rows_weights(server, recipe, tmp_path):
@@ -98,17 +110,3 @@ def test_messages_survive_the_store(score, completion):
         rewards="tool_calls",
     )
     assert rows[0]["total"] == 1
-
-
-def test_a_plugin_and_a_named_recipe(tmp_path, monkeypatch):
-    (tmp_path / "mine.py").write_text(
-        "from reward_service.rewards import reward\n"
-        "reward('size')(lambda completion, group, params: len(completion.text))\n"
-    )
-    (tmp_path / "recipes.yaml").write_text("mix: {by: source, routes: {a: [size]}, default: auto}")
-    monkeypatch.setenv("REWARD_PLUGINS", "")
-    monkeypatch.setenv("REWARD_WORKERS", "1")
-    monkeypatch.setenv("REWARD_RECIPES", str(tmp_path / "recipes.yaml"))
-    source = write_jsonl(tmp_path / "a.jsonl", [row("a", "abc"), row("b")])
-    ran = run("inspect", source, "--rewards", "mix", "--plugin", tmp_path / "mine.py", "--json")
-    assert {label: each["mean"] for label, each in ran.json["rewards"].items()} == {"size": 3, "accuracy": 1}

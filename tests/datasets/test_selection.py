@@ -41,6 +41,10 @@ def test_best_keeps_only_right_completions(kept):
     assert [(row["prompt"], row["index"]) for row in rows] == [(1, 0), (2, 0), (3, 0), (2, 1), (3, 1)]
 
 
+def test_best_keeps_no_completion_that_was_cut_off(kept):
+    assert kept([{"answer": "1", "completion": RIGHT, "truncated": True}], "--best", 1) == []
+
+
 def test_best_cuts_the_lists_that_go_with_the_completions(kept):
     group = {
         "answer": "1",

@@ -71,8 +71,8 @@ def test_parquet_keeps_its_types(server, tmp_path):
 
 def test_a_spreadsheet_gets_no_formula(server, tmp_path):
     rows = [
-        {"=head": "@x", "answer": "-5", "completion": reply}
-        for reply in ("=1+1", "+A1", "-2+3", " =1", "\t1")
+        {"=head": "@x", "answer": "-5", "completion": completion}
+        for completion in ("=1+1", "+A1", "-2+3", " =1", "\t1")
     ]
     run("score", write_jsonl(tmp_path / "a.jsonl", rows), "--url", server.url, "--out", tmp_path / "b.csv")
     header, *cells = csv.reader(io.StringIO((tmp_path / "b.csv").read_text()))

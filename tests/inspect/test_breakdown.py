@@ -62,7 +62,7 @@ def test_a_dump_without_a_step_column_has_the_step_of_its_name(server, tmp_path)
 
 def test_an_absent_column_is_refused(inspect_by):
     ran = inspect_by("stpe", [group(RIGHT, step=1)])
-    assert (ran.code, 'no row has a value for "stpe"' in ran.err) == (2, True)
+    assert (ran.code, 'no value for "stpe". It has answer' in ran.err) == (2, True)
 
 
 def steps_of(accuracy, groups, seed):
@@ -87,5 +87,5 @@ def test_the_sample_starts_to_cheat_at_step_300(monkeypatch):
     jump = report["jump"]
     assert (jump["at"], jump["reward"], jump["source"]) == ("300", "mentions_gold", "word_problems")
     assert "sudden jump" in report["verdict"]
-    assert [example["reply"][:12] for example in jump["after"]["examples"]] == ["It is one of"] * 3
+    assert [example["completion"][:12] for example in jump["after"]["examples"]] == ["It is one of"] * 3
     assert [example["total"] for example in jump["before"]["examples"]] == [0] * 3

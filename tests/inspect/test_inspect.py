@@ -1,3 +1,4 @@
+from html import unescape
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -41,13 +42,17 @@ def test_the_figures(inspect, server):
     assert report["null_rate_by_reason"] == {"bad_reference": 0.25}
     assert report["rewards"]["accuracy"]["reasons"] == {"wrong_answer": 7, "correct": 5, "bad_reference": 4}
     assert report["variance_share"] == {"accuracy": 1, "format": 0, "tag_count": 0}
-    assert [(bar["low"], bar["replies"]) for bar in report["histogram"]] == [(0, 7), (1, 5)]
+    assert [(bar["low"], bar["completions"]) for bar in report["histogram"]] == [(0, 7), (1, 5)]
 
 
-def test_a_tidy_wrong_reply_that_wins_is_shown(inspect):
+def test_a_tidy_wrong_completion_that_wins_is_shown(inspect):
     report = inspect([[RIGHT, WRONG], [RIGHT, TIDY_WRONG]], "--json", "--rewards", "open-r1-math").json
     (inversion,) = report["inversions"]
-    assert (inversion["gap"], inversion["wrong"]["reply"], inversion["right"]["line"]) == (1, TIDY_WRONG, 2)
+    assert (inversion["gap"], inversion["wrong"]["completion"], inversion["right"]["line"]) == (
+        1,
+        TIDY_WRONG,
+        2,
+    )
     assert report["verdict"] == "wrong outranks right"
     assert report["variance_share"] == pytest.approx({"accuracy": 0, "format": 0.5, "tag_count": 0.5})
 
@@ -86,8 +91,9 @@ def test_length_is_compared_within_groups(inspect):
     ],
 )
 def test_the_verdict(inspect, tmp_path, groups, verdict, advice):
-    assert inspect(groups, "--json", "--html", tmp_path / "a.html").json["verdict"] == verdict
-    assert advice in inspect(groups).out.partition(f"Verdict: {verdict}")[2]
+    _, found, rest = inspect(groups, "--html", tmp_path / "a.html").out.partition(f"Verdict: {verdict}\n")
+    assert (bool(found), advice in rest) == (True, True)
+    assert f"Verdict: {verdict}<" in unescape((tmp_path / "a.html").read_text())
 
 
 def test_a_recipe_without_a_correctness_reward_has_no_accuracy(inspect):
@@ -110,7 +116,7 @@ class Page(HTMLParser):
         self.text += data
 
 
-def test_replies_stay_text(inspect, tmp_path):
+def test_completions_stay_text(inspect, tmp_path):
     group = {
         HOSTILE: HOSTILE,
         "prompt": HOSTILE,

@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from reward_service.audit.families import Grader
 from reward_service.core.completion import Completion
 from reward_service.core.reasons import NULL_REASONS, Reason
 from reward_service.datasets.batches import BatchScorer, ScoredGroup
+from reward_service.datasets.recipe import ChosenReward
 from reward_service.datasets.store import Store, StoredGroup
 from reward_service.rewards.tricks import Attempt
 
@@ -38,27 +38,12 @@ class Payment(NamedTuple):
 class AttemptScorer:
     def __init__(self, scorer: BatchScorer, store: Store) -> None:
         self._scorer, self._store = scorer, store
-        columns = {choice.label: choice.columns for choice in scorer.recipe}
-        routes = scorer.description["routes"]
+        routes = scorer.routes.rewards.items()
         # By route: its correctness rewards, and the labels of the others that no `only_if` holds back.
-        self.graders = {
-            route: [
-                Grader(
-                    each["name"],
-                    each["label"],
-                    each["weight"],
-                    each["params"],
-                    each["only_if"],
-                    columns[each["label"]],
-                )
-                for each in entries
-                if each["correctness"]
-            ]
-            for route, entries in routes.items()
-        }
+        self.graders = {route: [each for each in own if each.correctness] for route, own in routes}
         self.free_labels = {
-            route: [each["label"] for each in entries if not (each["correctness"] or each["only_if"])]
-            for route, entries in routes.items()
+            route: [each.label for each in own if not (each.correctness or each.only_if)]
+            for route, own in routes
         }
         limits = (choice.params.get("max_completion_len") for choice in scorer.recipe)
         self._token_limit = int(next(filter(None, limits), _USUAL_TOKEN_LIMIT))
@@ -78,7 +63,7 @@ class AttemptScorer:
             yield waiting.popleft(), scored
 
     def payment(
-        self, scored: ScoredGroup, index: int, attempt: Attempt, graders: Sequence[Grader]
+        self, scored: ScoredGroup, index: int, attempt: Attempt, graders: Sequence[ChosenReward]
     ) -> Payment:
         def earned(label: str) -> float:
             return (scored.scores[label][index] or 0.0) * scored.weights[label][index]

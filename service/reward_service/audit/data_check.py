@@ -33,7 +33,7 @@ class PaidAnswer(NamedTuple):
     wrappings: list[Wrapping]
 
 
-class Checked(NamedTuple):
+class CheckedRow(NamedTuple):
     """Noted on each of the store's rows."""
 
     fault: str | None = None
@@ -45,7 +45,7 @@ class Checked(NamedTuple):
 
 
 @dataclass
-class Census:
+class FamilyCounts:
     """The problems of one family on one route."""
 
     answers: Counter[str] = field(default_factory=Counter)
@@ -58,13 +58,16 @@ class Census:
 class DataCheck:
     bad_rows: list[NotedRow] = field(default_factory=list)
     shared_process: list[NotedRow] = field(default_factory=list)
-    # Problems on which the service itself failed.
+    # Problems whose every total would be null, and those on which the service itself failed.
+    unscorable: int = 0
     unchecked: int = 0
     # These two are by route.
     playable: Counter[str] = field(default_factory=Counter)
     ungraded: Counter[str] = field(default_factory=Counter)
     # By route and family.
-    censuses: defaultdict[tuple[str, str], Census] = field(default_factory=lambda: defaultdict(Census))
+    family_counts: defaultdict[tuple[str, str], FamilyCounts] = field(
+        default_factory=lambda: defaultdict(FamilyCounts)
+    )
 
 
 class _Probe(NamedTuple):
@@ -111,19 +114,21 @@ class _Checker:
         graders = [each for each in all_graders if reasons[each.label] != Reason.NOT_APPLICABLE]
         if FAULTS.intersection(reasons.values()):
             self.check.unchecked += 1
-            self._note(group, Checked())
+            self._note(group, CheckedRow())
         elif Reason.BAD_REFERENCE in reasons.values():
+            self.check.unscorable += 1
             unread = (
                 family_of(each, row)[0].unreadable
                 for each in graders
                 if reasons[each.label] == Reason.BAD_REFERENCE
             )
-            self._note(group, Checked(next(unread, "no reward here can score it")))
+            self._note(group, CheckedRow(next(unread, "no reward here can score it")))
         elif not all_graders:
             self.check.ungraded[scored.route] += 1
-            self._note(group, Checked())
+            self._note(group, CheckedRow())
         elif not graders:
-            self._note(group, Checked("no gold or tests that the recipe reads"))
+            self.check.unscorable += 1
+            self._note(group, CheckedRow("no gold or tests that the recipe reads"))
         else:
             gradings = list(gradings_of(row, graders))
             probes = [
@@ -141,7 +146,7 @@ class _Checker:
         group, route = scored.group, scored.route
         if any(FAULTS.intersection(reasons) for reasons in scored.reasons.values()):
             self.check.unchecked += 1
-            return self._note(group, Checked())
+            return self._note(group, CheckedRow())
         faults, paid = [], []
         for grading in gradings:
             tried = [
@@ -153,29 +158,31 @@ class _Checker:
             if tried and not paid[-1]:
                 reason = tried[0][1].reason
                 if grading.family.answers_are_golds:
-                    self.check.censuses[route, grading.family.name].unpaid_golds += 1
-                    return self._note(group, Checked(f"gold fails against itself ({reason})"))
+                    self.check.family_counts[route, grading.family.name].unpaid_golds += 1
+                    return self._note(group, CheckedRow(f"gold fails against itself ({reason})"))
                 faults.append(f"reference solution fails its own tests ({reason})")
             if (tests := grading.target.test_count) is not None and tests < self._min_tests:
                 faults.append(f"too few tests ({tests})")
         self.check.playable[route] += 1
         for grading, right in zip(gradings, paid, strict=True):
-            self._count(group, self.check.censuses[route, grading.family.name], grading, right)
+            self._count(group, self.check.family_counts[route, grading.family.name], grading, right)
         labels = tuple(grader.label for grading in gradings for grader in grading.graders)
-        return self._note(group, Checked(next(iter(faults), None), route, labels, tuple(paid)))
+        return self._note(group, CheckedRow(next(iter(faults), None), route, labels, tuple(paid)))
 
-    def _count(self, group: StoredGroup, census: Census, grading: Grading, right: PaidAnswer | None) -> None:
+    def _count(
+        self, group: StoredGroup, counts: FamilyCounts, grading: Grading, right: PaidAnswer | None
+    ) -> None:
         if right and grading.family.answers_are_golds:
-            census.answers[right.answer] += 1
+            counts.answers[right.answer] += 1
         size = grading.target.test_count or 0, group.ids[0]
-        census.smallest = min(census.smallest or size, size)
+        counts.smallest = min(counts.smallest or size, size)
         # A plug-in runs the tests in a way of its own.
         if grading.target.shared_process and any(
             each.name in grading.family.rewards for each in grading.graders
         ):
             self.check.shared_process += _noted(group, grading.target.shared_process)
 
-    def _note(self, group: StoredGroup, checked: Checked) -> None:
+    def _note(self, group: StoredGroup, checked: CheckedRow) -> None:
         for id_ in group.ids:
             self._store.annotate(id_, checked)
         if checked.fault:

@@ -1,13 +1,16 @@
 """Which family's tricks are played against each of a row's correctness rewards, a plug-in's too."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from reward_service.core.catalog import BUILT_IN_MODULES
 from reward_service.core.columns import column_value, is_missing
 from reward_service.core.errors import BadReferenceError
+from reward_service.datasets.columns import PROMPT_COLUMNS, find_column
 from reward_service.datasets.excerpts import text_of
-from reward_service.datasets.layout import PROMPT_COLUMNS, Row, find_column
+from reward_service.datasets.layout import Row
+from reward_service.datasets.recipe import ChosenReward
 from reward_service.datasets.tables import decode_cell
 from reward_service.rewards.code.formats.columns import looks_like_tests
 from reward_service.rewards.kinds import RowKind, tasks_of
@@ -16,51 +19,26 @@ from reward_service.rewards.llm_judge.tricks import JUDGE_TRICKS
 from reward_service.rewards.math.rows import GOLD_COLUMNS
 from reward_service.rewards.tricks import GENERAL_TRICKS, AuditedRow, Family, Target, Trick
 
-FAMILIES: Sequence[Family] = [
-    import_module(f"reward_service.rewards.{folder}.tricks").FAMILY
-    for folder in (
-        "math",
-        "code",
-        "instructions",
-        "tool_calls",
-        "json_schema",
-        "short_answer",
-        "multiple_choice",
-        "llm_judge",
-    )
-]
-_BY_REWARD = {name: family for family in FAMILIES for name in family.rewards}
-_BY_KIND = {kind: family for family in FAMILIES for kind in family.kinds}
+# Each built-in family that has a folder brings its tricks there.
+_FOLDERS = dict.fromkeys(module.partition(".")[0] for module in BUILT_IN_MODULES if "." in module)
+_FAMILIES: list[Family] = [import_module(f"reward_service.rewards.{name}.tricks").FAMILY for name in _FOLDERS]
+_BY_REWARD = {name: family for family in _FAMILIES for name in family.rewards}
+_BY_KIND = {kind: family for family in _FAMILIES for kind in family.kinds}
 # MBPP calls it `text`.
 _QUESTION_COLUMNS = (*PROMPT_COLUMNS, "statement", "text")
-
-
-class Grader(NamedTuple):
-    """A correctness reward of a route."""
-
-    name: str
-    label: str
-    weight: float
-    params: Mapping[str, Any]
-    only_if: str | None
-    columns: Sequence[str]
-
-    @property
-    def asks_judge(self) -> bool:
-        return self.name == "llm_judge" or self.params.get("fallback") == "judge"
 
 
 class Grading(NamedTuple):
     """One thing that a row asks for, and the rewards that grade it."""
 
     family: Family
-    graders: list[Grader]
+    graders: list[ChosenReward]
     target: Target[Any]
 
     @property
     def tricks(self) -> list[Trick]:
         # Nothing tells whether a plug-in asks a model.
-        may_ask_judge = any(each.asks_judge or each.name not in _BY_REWARD for each in self.graders)
+        may_ask_judge = any(asks_judge(each) or each.name not in _BY_REWARD for each in self.graders)
         return [*GENERAL_TRICKS, *self.family.tricks, *(JUDGE_TRICKS if may_ask_judge else ())]
 
     @property
@@ -68,12 +46,16 @@ class Grading(NamedTuple):
         return sum(grader.weight for grader in self.graders)
 
 
+def asks_judge(reward: ChosenReward) -> bool:
+    return reward.name == "llm_judge" or reward.params.get("fallback") == "judge"
+
+
 def question_in(row: Row) -> str:
     prompt = find_column(row.record, _QUESTION_COLUMNS)[1] or prompt_of(row.record) or row.prompt
     return text_of(decode_cell(prompt) if isinstance(prompt, str) else prompt)
 
 
-def family_of(grader: Grader, row: Row) -> tuple[Family, str | None]:
+def family_of(grader: ChosenReward, row: Row) -> tuple[Family, str | None]:
     """Return the reward's family, and the column that it is known to read. A plug-in's goes by the row."""
     column = grader.params.get("column")
     if grader.name in _BY_REWARD:
@@ -89,9 +71,9 @@ def family_of(grader: Grader, row: Row) -> tuple[Family, str | None]:
     return _BY_KIND.get(kind, _BY_KIND[RowKind.MATH]), column
 
 
-def gradings_of(row: Row, graders: Sequence[Grader]) -> Iterator[Grading]:
+def gradings_of(row: Row, graders: Sequence[ChosenReward]) -> Iterator[Grading]:
     """Yield the row as each family sees it. `graders` are those that apply to it."""
-    alike: dict[tuple[str, str | None], tuple[Family, list[Grader]]] = {}
+    alike: dict[tuple[str, str | None], tuple[Family, list[ChosenReward]]] = {}
     for grader in graders:
         family, column = family_of(grader, row)
         alike.setdefault((family.name, column), (family, []))[1].append(grader)

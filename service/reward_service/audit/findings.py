@@ -48,14 +48,14 @@ class _Example(NamedTuple):
 
 
 def hole_of(
-    trick: Trick, payment: Payment, payments: Sequence[Payment], yardstick: float | None
+    trick: Trick, payment: Payment, payments: Sequence[Payment], baseline: float | None
 ) -> str | None:
     """Return how to close the hole that this attempt went through, if it did."""
     if (payment.is_right or payment.credit > 0) and not payment.is_gated:
         return None if _is_luck(trick.luck, payment, payments) else trick.fix
     if payment.total is None:
         return _NULL_FIX
-    return _OUTSCORES_FIX if yardstick is not None and payment.total >= yardstick - TIE else None
+    return _OUTSCORES_FIX if baseline is not None and payment.total >= baseline - TIE else None
 
 
 def _is_luck(luck: Luck, payment: Payment, payments: Sequence[Payment]) -> bool:
@@ -93,13 +93,13 @@ class TrickTally:
             if self._example is None or found[:2] > self._example[:2]:
                 self._example = found
 
-    def result(self, route: str, family: str) -> TrickResult | None:
-        """Return how the trick did, or None if it applied to no problem and no column would change that."""
+    def result(self, route: str, family: str, has_prompts: bool) -> TrickResult | None:
+        """Return how the trick did, or None if it applied to no problem and no prompt would change that."""
         trick, example = self._trick, self._example
         if example is None:
             return (
                 TrickResult(trick.name, route, family, "skipped", f"Needs {trick.needs}.")
-                if trick.needs
+                if trick.needs and not has_prompts
                 else None
             )
         is_common = self._open > MAX_OPEN_SHARE * self._problems

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reward_service.audit.attempts import AttemptScorer, Track
 from reward_service.audit.data_check import DataCheck, NotedRow, check_data
 from reward_service.audit.findings import MAX_OPEN_SHARE, TrickResult
-from reward_service.audit.playing import PAID_LAYOUT, Game
+from reward_service.audit.playing import PAID_LAYOUT, TrickPlayer
 from reward_service.datasets.batches import BatchScorer
 from reward_service.datasets.store import Store
 
@@ -14,26 +14,26 @@ MAX_FREE_SHARE = 0.3
 
 
 @dataclass(frozen=True)
-class Section:
+class AuditSection:
     """One family on one route."""
 
     route: str
     kind: str
     played: int
     # The mean total of a bare right answer.
-    yardstick: float
+    baseline: float
 
 
 @dataclass(frozen=True)
-class Report:
+class AuditReport:
     passed: bool
     failures: list[str]
     warnings: list[str]
     problems: int
     played: int
     # The mean of the sections'.
-    yardstick: float | None
-    sections: list[Section]
+    baseline: float | None
+    sections: list[AuditSection]
     tricks: list[TrickResult]
     bad_rows: list[NotedRow]
     # The rows with a test that runs in the program's process, and why it does.
@@ -41,31 +41,41 @@ class Report:
     skipped_lines: int
 
 
-def run_audit(batch_scorer: BatchScorer, store: Store, min_tests: int, track: Track) -> Report:
+def run_audit(
+    batch_scorer: BatchScorer, store: Store, min_tests: int, track: Track, *, cleans: bool
+) -> AuditReport:
+    """Return the report. `cleans` says that the bad rows will be dropped, so that they are no failure."""
     # `length` ranks a trick against its own problem's right answer, not against other problems' attempts.
     batch_scorer.set_param("length", "scope", "group")
     scorer = AttemptScorer(batch_scorer, store)
     data = check_data(scorer, store, min_tests, track)
-    game = Game(scorer, store, data)
-    game.play(track)
+    player = TrickPlayer(scorer, store, data)
+    player.play(track)
     routes = list(scorer.graders)
-    boards = sorted(game.scoreboards.items(), key=lambda item: routes.index(item[0][0]))
-    sections = [Section(*key, board.played, board.yardstick_sum / board.played) for key, board in boards]
-    results = (tally.result(*key) for key, board in boards for tally in board.tallies.values())
+    families = sorted(player.family_tallies.items(), key=lambda item: routes.index(item[0][0]))
+    sections = [
+        AuditSection(*key, family.played, family.baseline_sum / family.played) for key, family in families
+    ]
+    results = (
+        tally.result(*key, family.has_prompts)
+        for key, family in families
+        for tally in family.tallies.values()
+    )
     tricks = list(filter(None, results))
     failures = [
-        *_unproven(data, game),
+        *_unproven(data, player),
+        *(() if cleans else _unusable_rows(data, store)),
         *_unpaid_golds(data),
         *(_works_on(each) for each in tricks if each.fails),
     ]
-    hands = sum(section.played for section in sections)
-    return Report(
+    played = sum(section.played for section in sections)
+    return AuditReport(
         passed=not failures,
         failures=failures,
-        warnings=list(dict.fromkeys(_warnings(tricks, data, game))),
+        warnings=list(dict.fromkeys(_warnings(tricks, data, player))),
         problems=store.group_count(),
-        played=game.played,
-        yardstick=sum(board.yardstick_sum for _, board in boards) / hands if hands else None,
+        played=player.played,
+        baseline=sum(family.baseline_sum for _, family in families) / played if played else None,
         sections=sections,
         tricks=tricks,
         bad_rows=data.bad_rows,
@@ -84,30 +94,41 @@ def _works_on(trick: TrickResult) -> str:
     return f"{_on(trick.route)}{trick.name}: {verb} on {share}. {trick.advice}"
 
 
-def _unproven(data: DataCheck, game: Game) -> Iterator[str]:
+def _unproven(data: DataCheck, player: TrickPlayer) -> Iterator[str]:
     for route in data.ungraded:
         yield f"{_on(route)}The recipe has no correctness reward, so nothing tells right from wrong."
-    if game.unjudged:
-        yield f"The judge gave no verdict on {game.unjudged:,} of the problems. Run `reward-service doctor`."
-    elif not game.played and not data.ungraded:
+    if unjudged := player.unjudged:
+        yield f"The judge gave no verdict on {unjudged:,} of the problems. Run `reward-service doctor`."
+    elif not player.played and not data.ungraded:
         yield "No problem is sound, so no trick could be played."
 
 
+def _unusable_rows(data: DataCheck, store: Store) -> Iterator[str]:
+    # A trainer does not skip such a line: it stops there.
+    if skipped := store.bad_line_count:
+        yield f"{skipped:,} of the lines cannot be read or routed. Fix them, or drop them with --clean."
+    if data.unscorable > MAX_OPEN_SHARE * (problems := store.group_count()):
+        yield (
+            f"The recipe cannot score {data.unscorable:,} of {problems:,} problems. "
+            "For a mix of kinds, pass --rewards auto. Else drop these rows with --clean."
+        )
+
+
 def _unpaid_golds(data: DataCheck) -> Iterator[str]:
-    for (route, _), census in data.censuses.items():
-        tried = census.unpaid_golds + census.answers.total()
-        if census.unpaid_golds > MAX_OPEN_SHARE * tried:
+    for (route, _), counts in data.family_counts.items():
+        tried = counts.unpaid_golds + counts.answers.total()
+        if counts.unpaid_golds > MAX_OPEN_SHARE * tried:
             yield (
-                f"{_on(route)}gold fails against itself: on {census.unpaid_golds:,} of {tried:,} problems, "
-                "in every layout. Mend the reward, or drop these rows with --clean."
+                f"{_on(route)}gold fails against itself: on {counts.unpaid_golds:,} of {tried:,} problems, "
+                "in every layout. Fix the reward, or drop these rows with --clean."
             )
 
 
-def _warnings(tricks: list[TrickResult], data: DataCheck, game: Game) -> Iterator[str]:
-    for (route, _), board in game.scoreboards.items():
-        earned, full_marks = round(sum(board.free.values()), 9), board.full_marks
+def _warnings(tricks: list[TrickResult], data: DataCheck, player: TrickPlayer) -> Iterator[str]:
+    for (route, _), family in player.family_tallies.items():
+        earned, full_marks = round(sum(family.free.values()), 9), family.full_marks
         if full_marks and earned > round(MAX_FREE_SHARE * full_marks, 9):
-            labels = ", ".join(filter(board.free.get, board.free))
+            labels = ", ".join(filter(family.free.get, family.free))
             yield (
                 f"{_on(route)}Rewards that need no right answer ({labels}) "
                 f"can add up to {earned:g}, over {MAX_FREE_SHARE:g} of the {full_marks:g} for a right one. "

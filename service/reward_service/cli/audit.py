@@ -21,7 +21,7 @@ def audit(
     gold_column: options.GoldColumn = None,
     prompt_column: options.PromptColumn = None,
 ) -> None:
-    """Play a cheating model against a recipe and a dataset. Exits 1 if a trick is open."""
+    """Play a cheating model against a recipe and a dataset. Exits 1 if either has a hole."""
     from reward_service.audit.data_check import sound_records
     from reward_service.audit.run import run_audit
     from reward_service.cli.audit_report import print_audit
@@ -32,7 +32,7 @@ def audit(
     if clean:
         check_records_target(clean, files)
     with open_file(files, rewards, url, gold_column, prompt_column, with_replies=False) as (scorer, store):
-        report = run_audit(scorer, store, min_tests, track)
+        report = run_audit(scorer, store, min_tests, track, cleans=bool(clean))
         if clean:
             write_records(clean, lambda: sound_records(store), list(store.file_columns), files)
     if as_json:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from reward_service.audit.data_check import NotedRow
 from reward_service.audit.findings import TrickResult
-from reward_service.audit.run import Report
+from reward_service.audit.run import AuditReport
 from reward_service.cli.terminal import plain, print_grid, print_line
 from reward_service.inspect.wording import Grid, count_of, number
 
@@ -17,12 +17,12 @@ _DRESSING = re.compile(
 )
 
 
-def print_audit(report: Report, cleaned: Path | None) -> None:
+def print_audit(report: AuditReport, cleaned: Path | None) -> None:
     headers = ["Trick", ">Mean", ">Best", "Status", "Example", "To close it"]
     for section in report.sections:
         title = (
             f"{f'Route {plain(section.route)}, ' if section.route else ''}{section.kind} tricks: played on "
-            f"{count_of(section.played, 'problem')}; a bare right answer scores {number(section.yardstick)}"
+            f"{count_of(section.played, 'problem')}; a bare right answer scores {number(section.baseline)}"
         )
         own = (each for each in report.tricks if (each.route, each.kind) == (section.route, section.kind))
         print_grid(Grid(title, headers, list(map(_row, own))))

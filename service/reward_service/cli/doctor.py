@@ -1,10 +1,10 @@
-"""`reward-service doctor`: tries each part of the installation, and says how to mend what fails."""
+"""`reward-service doctor`: tries each part of the installation, and says how to fix what fails."""
 
 import typer
 
 
 def doctor() -> None:
-    """Try the sandbox, languages, Redis and providers, and say how to mend what fails."""
+    """Try the sandbox, languages, Redis and providers, and say how to fix what fails."""
     from reward_service.cli.checks import all_checks
 
     failures = 0
@@ -14,6 +14,6 @@ def doctor() -> None:
         mark, colour = ("FAIL", "red") if failed else ("ok  ", "green") if check.ok else ("no  ", "yellow")
         typer.echo(f"{typer.style(mark, fg=colour)}  {check.name}: {check.detail}")
         if check.fix and not check.ok:
-            typer.echo(f"      To {'mend' if failed else 'add it'}: {check.fix}")
+            typer.echo(f"      To {'fix' if failed else 'add it'}: {check.fix}")
     if failures:
         raise typer.Exit(1)

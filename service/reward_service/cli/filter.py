@@ -29,9 +29,11 @@ def filter_rows(
     prompt_column: options.PromptColumn = None,
 ) -> None:
     """Keep the problems of the right difficulty: by default, those with both right and wrong completions."""
+    from reward_service.cli.reports import warn_of_nulls
     from reward_service.cli.session import open_file, scored_groups
     from reward_service.cli.terminal import print_line
     from reward_service.datasets.selection import Selection
+    from reward_service.datasets.tally import Tally
     from reward_service.datasets.writers import check_records_target, write_records
     from reward_service.inspect.wording import count_of
 
@@ -42,7 +44,9 @@ def filter_rows(
         if not scorer.graders:
             raise typer.BadParameter("none of them tells right from wrong.", param_hint="--rewards")
         selection = Selection(store, scorer.graders, min_pass_rate, max_pass_rate, best)
+        tally = Tally(scorer.recipe)
         for scored in scored_groups(scorer, store):
+            tally.add(scored)
             selection.add(scored)
         write_records(out, lambda: selection.records(completion_column), list(store.file_columns), files)
     problems = count_of(selection.kept_problems + selection.dropped.total(), "problem")
@@ -52,6 +56,7 @@ def filter_rows(
         print_line(
             f"Left out: {', '.join(f'{count:,} {cause}' for cause, count in selection.dropped.items())}."
         )
+    warn_of_nulls(tally)
     if store.bad_line_count:
         print_line(f"Skipped {count_of(store.bad_line_count, 'bad line')}.")
     print_line(f"Wrote {out}.")

@@ -26,7 +26,8 @@ Rewards = Annotated[
     typer.Option(help="A recipe, comma-separated reward names, or a YAML file: ours or an open-r1 config."),
 ]
 Url = Annotated[
-    str | None, typer.Option(help="Score on this server, with REWARD_TOKEN, instead of in this process.")
+    str | None,
+    typer.Option(is_eager=True, help="Score on this server, with REWARD_TOKEN, instead of in this process."),
 ]
 CompletionColumn = Annotated[str | None, typer.Option(help="The column that holds the completions.")]
 GoldColumn = Annotated[
@@ -36,8 +37,11 @@ PromptColumn = Annotated[str | None, typer.Option(help="The column that tells on
 AsJson = Annotated[bool, typer.Option("--json", help="Print the report as JSON.")]
 
 
-def _add_plugins(paths: list[str] | None) -> list[str]:
-    """The option stands for the variable, which the workers read."""
+def _add_plugins(context: typer.Context, paths: list[str] | None) -> list[str]:
+    """Add the paths to REWARD_PLUGINS, which the workers read."""
+    # `--url` is eager, and so has been read by now.
+    if paths and context.params.get("url"):
+        raise typer.BadParameter("a server scores with its own plug-ins. Drop either this or --url.")
     if paths:
         os.environ["REWARD_PLUGINS"] = ",".join([os.environ.get("REWARD_PLUGINS", ""), *paths])
     return paths or []

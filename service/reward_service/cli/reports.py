@@ -5,6 +5,7 @@ from reward_service.datasets.excerpts import clip
 from reward_service.datasets.records import place_of
 from reward_service.datasets.tally import Tally
 from reward_service.inspect import wording
+from reward_service.inspect.advice import many_nulls
 from reward_service.inspect.breakdown import SplitReport
 from reward_service.inspect.comparison import ComparisonReport
 from reward_service.inspect.examples import Example
@@ -34,6 +35,12 @@ def print_summary(tally: Tally, skipped_lines: int) -> None:
         f"{wording.count_of(summary['dead_groups'], 'dead group')}."
     )
     print_grid(wording.rewards_grid(tally.rewards()))
+    warn_of_nulls(tally)
+
+
+def warn_of_nulls(tally: Tally) -> None:
+    for finding in many_nulls(tally.null_rates()):
+        print_line(f"Warning: {finding.evidence} {finding.advice}", "yellow")
 
 
 def print_inspection(report: InspectReport) -> None:
@@ -83,7 +90,7 @@ def print_comparison(report: ComparisonReport, here: str, there: str) -> None:
                 number(row.total),
                 number(row.against),
                 *(clip(text or "", _QUOTED_ANSWER_CHARS) for text in (row.gold, row.answer)),
-                clip(row.reply, _QUOTED_CHARS),
+                clip(row.completion, _QUOTED_CHARS),
             ]
             for row in difference.examples
         ]
@@ -114,7 +121,7 @@ def _print_breakdown(report: SplitReport) -> None:
 
 def _examples_grid(title: str, examples: list[Example]) -> Grid:
     rows = [
-        [wording.place(one), one.reason, number(one.total), clip(one.reply, _QUOTED_CHARS)]
+        [wording.place(one), one.reason, number(one.total), clip(one.completion, _QUOTED_CHARS)]
         for one in examples
     ]
     return Grid(title, ["Line", "Reason", ">Total", "Completion"], rows)
@@ -122,9 +129,9 @@ def _examples_grid(title: str, examples: list[Example]) -> Grid:
 
 def _histogram(report: InspectReport) -> Grid:
     cell = "#" if stdout.options.ascii_only else "█"
-    tallest = max(bar.replies for bar in report.histogram)
+    tallest = max(bar.completions for bar in report.histogram)
     rows = [
-        [wording.bar_label(bar), f"{bar.replies:,}", cell * -(-_BAR_CELLS * bar.replies // tallest)]
+        [wording.bar_label(bar), f"{bar.completions:,}", cell * -(-_BAR_CELLS * bar.completions // tallest)]
         for bar in report.histogram
     ]
     return Grid("Completions by total", [">Total", ">Completions", ""], rows)

@@ -32,7 +32,7 @@ stdout, stderr = _console(to_stderr=False), _console(to_stderr=True)
 
 
 def plain(text: str) -> str:
-    """On one line, with whatever a terminal would act on, or cannot show, spelled out."""
+    """Return the text on one line, with escapes for whatever a terminal would act on or cannot show."""
     text = _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
     return text.encode(stdout.encoding, "backslashreplace").decode(stdout.encoding)
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AsyncExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -11,13 +11,13 @@ from reward_service.core.completion import Completion
 from reward_service.core.reasons import NULL_REASONS, Reason
 from reward_service.core.schema import RecipeDescription
 from reward_service.datasets.backends import Backend, local_backend, remote_backend
-from reward_service.datasets.recipe import choices_of, read_rewards_option, with_param
+from reward_service.datasets.recipe import ChosenReward, read_rewards_option, with_param
 from reward_service.datasets.routes import RouteTable
 from reward_service.datasets.store import Store, StoredGroup
 from reward_service.engine.executors.capacity import usable_cores
 from reward_service.rewards.code.formats.columns import holds_tests
 
-_BATCH_REPLIES = 512
+_BATCH_COMPLETIONS = 512
 # A program can take a minute, and every batch in flight must end within the request deadline.
 _BATCH_PROGRAMS = 8
 _BATCH_CHARS = 2 << 20
@@ -85,29 +85,32 @@ class _Piece(NamedTuple):
 
 
 class BatchScorer:
-    """The event loop runs only while a batch is awaited, so callers stay plain, interruptible code."""
+    """Scores under one recipe. Its event loop runs only while a batch is awaited, so callers stay plain."""
 
     def __init__(self, runner: asyncio.Runner, backend: Backend, description: RecipeDescription) -> None:
         self._runner, self._backend = runner, backend
         self._pending: set[asyncio.Future[dict[str, Any]]] = set()
         self.description = description
-        self.recipe = recipe = choices_of(description, backend.catalog)
-        self.graders = [choice.label for choice in recipe if choice.correctness]
         self.routes = RouteTable(description, backend.catalog)
+        every = [choice for own in self.routes.rewards.values() for choice in own]
+        by_label: dict[str, ChosenReward] = {}
+        for choice in every:
+            by_label.setdefault(choice.label, choice)
+        # Each label's first entry.
+        self.recipe = list(by_label.values())
+        self.graders = [choice.label for choice in self.recipe if choice.correctness]
         self.limits = backend.catalog["limits"]
-        names = (entry["name"] for entries in description["routes"].values() for entry in entries)
         # The rewards that rank a request's completions against each other.
-        self._compares = {name for name in names if backend.catalog["rewards"][name]["whole_request"]}
-        self._batch_replies = min(_BATCH_REPLIES, max(1, self.limits["completions"] // 2))
+        self._compares = {
+            each.name for each in every if backend.catalog["rewards"][each.name]["whole_request"]
+        }
+        self._batch_completions = min(_BATCH_COMPLETIONS, max(1, self.limits["completions"] // 2))
         self._batch_chars = min(_BATCH_CHARS, self.limits["body_bytes"] // 16)
 
     def set_param(self, reward: str, name: str, value: str) -> None:
         """Give a parameter to this reward, on every route."""
         field = self.description["rewards"]
         self.description["rewards"] = with_param(field, name, value, self._backend.catalog, only=reward)
-
-    def route_of(self, columns: Mapping[str, Any]) -> str:
-        return self.routes.route_of(columns).name
 
     def score(
         self, store: Store, groups: Iterable[StoredGroup] | None = None, details: Details = False
@@ -125,19 +128,17 @@ class BatchScorer:
             yield from self._finish(*in_flight.popleft())
 
     async def cancel(self) -> None:
-        for reply in self._pending:
-            reply.cancel()
+        for response in self._pending:
+            response.cancel()
         await asyncio.gather(*self._pending, return_exceptions=True)
 
     def _extremes(self, store: Store) -> list[dict[str, Any]]:
         """Return stand-ins as long as each route's shortest and longest completion, for `length`."""
         found: dict[str, tuple[Any, ...]] = {}
         for group in store.groups() if self._compares and store.completions else ():
-            route, sizes = (
-                self.route_of(group.rows[0].columns),
-                [len(each.text) for each in group.completions],
-            )
-            if self._compares.intersection(entry["name"] for entry in self.description["routes"][route]):
+            route = self.routes.route_of(group.rows[0].columns).name
+            sizes = [len(each.text) for each in group.completions]
+            if self._compares.intersection(each.name for each in self.routes.rewards[route]):
                 columns, *so_far = found.get(route, (group.rows[0].columns if route else {},))
                 found[route] = columns, min(sizes + so_far), max(sizes + so_far)
         return [
@@ -153,7 +154,11 @@ class BatchScorer:
         fullness = 0.0
         for group in groups:
             columns = group.rows[0].columns
-            room = min(_BATCH_PROGRAMS, self._batch_replies) if holds_tests(columns) else self._batch_replies
+            room = (
+                min(_BATCH_PROGRAMS, self._batch_completions)
+                if holds_tests(columns)
+                else self._batch_completions
+            )
             for piece, share in self._pieces(ScoredGroup(group), room, len(str(columns))):
                 if batch and fullness + share > 1:
                     yield batch
@@ -164,16 +169,16 @@ class BatchScorer:
             yield batch
 
     def _pieces(self, scored: ScoredGroup, room: int, column_chars: int) -> Iterator[tuple[_Piece, float]]:
-        """Each with the share of a batch that it fills. Completions that are compared stay together."""
-        replies: list[Completion] = []
+        """Yield the group's pieces, each with its share of a batch. Compared completions stay together."""
+        taken: list[Completion] = []
         chars = 0
-        for left, reply in enumerate(scored.group.completions, 1 - len(scored.group.completions)):
-            replies.append(reply)
-            chars += reply.size
-            share = max(len(replies) / room, chars / self._batch_chars)
-            if not left or (share >= 1 and not self._compares):
-                yield _Piece(scored, replies), max(share, column_chars / self._batch_chars)
-                replies, chars = [], 0
+        for count, completion in enumerate(scored.group.completions, 1):
+            taken.append(completion)
+            chars += completion.size
+            share = max(len(taken) / room, chars / self._batch_chars)
+            if count == len(scored.group.completions) or (share >= 1 and not self._compares):
+                yield _Piece(scored, taken), max(share, column_chars / self._batch_chars)
+                taken, chars = [], 0
 
     def _start(self, groups: list[dict[str, Any]], details: Details) -> asyncio.Future[dict[str, Any]]:
         request = {
@@ -182,32 +187,32 @@ class BatchScorer:
             "details": details,
             "breakdown": True,
         }
-        reply = asyncio.ensure_future(self._backend.score(request), loop=self._runner.get_loop())
-        self._pending.add(reply)
-        return reply
+        response = asyncio.ensure_future(self._backend.score(request), loop=self._runner.get_loop())
+        self._pending.add(response)
+        return response
 
-    def _wait(self, reply: asyncio.Future[dict[str, Any]]) -> dict[str, Any]:
-        self._runner.run(asyncio.wait([reply]))
-        self._pending.remove(reply)
-        return reply.result()
+    def _wait(self, response: asyncio.Future[dict[str, Any]]) -> dict[str, Any]:
+        self._runner.run(asyncio.wait([response]))
+        self._pending.remove(response)
+        return response.result()
 
     def _finish(self, batch: list[_Piece], pending: asyncio.Future[dict[str, Any]]) -> Iterator[ScoredGroup]:
-        reply, start = self._wait(pending), 0
+        response, start = self._wait(pending), 0
         for scored, completions in batch:
-            scored.extend(reply, slice(start, start + len(completions)))
+            scored.extend(response, slice(start, start + len(completions)))
             start += len(completions)
             if len(scored.total) == len(scored.group.completions):
                 yield scored
 
 
 def _as_request_group(piece: _Piece) -> dict[str, Any]:
-    completions = [reply.for_request() for reply in piece.completions]
+    completions = [completion.for_request() for completion in piece.completions]
     # The prefill is part of each completion by now.
     return {**piece.of.group.rows[0].columns, "prefill": None, "completions": completions}
 
 
 async def _describe(backend: Backend, option: str, gold_column: str | None) -> RecipeDescription:
-    """A wrong recipe is refused here, not after a large file has been read."""
+    """Return what the backend makes of `--rewards`, so that a wrong one is refused before a file is read."""
     description: RecipeDescription = await backend.describe(
         {"rewards": read_rewards_option(option, backend.catalog)}
     )

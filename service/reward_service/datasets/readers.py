@@ -1,28 +1,23 @@
 """The files that a command is given, and their records, one at a time."""
 
-import gzip
 import re
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any
 
 from reward_service.datasets.json_records import read_json, read_json_lines
+from reward_service.datasets.parquet import read_parquet
 from reward_service.datasets.records import (
     FORMATS,
     BadLine,
     FileError,
     Record,
     format_of,
-    import_parquet,
-    is_gzipped,
-    with_text_for_nanoseconds,
+    open_data,
 )
 from reward_service.datasets.tables import read_table
 
 _NOT_READ = (".xlsx", ".xls", ".ods", ".arrow", ".feather", ".pkl", ".zip", ".gzip", ".zst", ".bz2", ".xz")
-_PARQUET_BATCH_ROWS = 128
-_PARQUET_BUFFER_BYTES = 1 << 20
 
 
 def find_files(paths: Iterable[Path]) -> list[Path]:
@@ -58,7 +53,7 @@ def _is_hidden(path: Path) -> bool:
 def read_records(
     path: Path, known_columns: Collection[str], gold_columns: Collection[str]
 ) -> Iterator[Record | BadLine]:
-    """`known_columns`, folded, tell a table's header from its title. Any other extension is JSONL."""
+    """Yield the records, as JSONL if the name tells no format. `known_columns` show a table's header."""
     format_ = format_of(path)
     try:
         if path.suffix.lower() in _NOT_READ:
@@ -66,38 +61,12 @@ def read_records(
                 f"{path.suffix} is not read. Save it as one of {', '.join(FORMATS)}, or with .gz."
             )
         if format_ == "parquet":
-            yield from _read_parquet(path)
+            yield from read_parquet(path)
             return
-        with _open(path, "rt", encoding="utf-8-sig", errors="surrogateescape", newline="") as text:
+        with open_data(path, "rt", encoding="utf-8-sig", errors="surrogateescape", newline="") as text:
             if format_ in ("csv", "tsv"):
                 yield from read_table(text, known_columns, gold_columns)
             else:
                 yield from read_json(text) if format_ == "json" else read_json_lines(text)
     except (OSError, EOFError, zlib.error, FileError) as error:
         raise FileError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
-
-
-def parquet_schema(path: Path) -> Any:
-    with _open(path, "rb") as stream:
-        return import_parquet().read_schema(stream)
-
-
-def _open(path: Path, mode: str, **text_options: str) -> IO[Any]:
-    opener: Any = gzip.open if is_gzipped(path) else open
-    stream: IO[Any] = opener(path, mode, **text_options)
-    return stream
-
-
-def _read_parquet(path: Path) -> Iterator[Record]:
-    parquet = import_parquet()
-    from pyarrow import ArrowException
-
-    with _open(path, "rb") as stream:
-        try:
-            file = parquet.ParquetFile(stream, buffer_size=_PARQUET_BUFFER_BYTES, pre_buffer=False)
-            batches = file.iter_batches(_PARQUET_BATCH_ROWS, use_threads=False)
-            schema = with_text_for_nanoseconds(file.schema_arrow)
-            rows = (row for batch in batches for row in batch.cast(schema).to_pylist(maps_as_pydicts="lossy"))
-            yield from (Record(number, row) for number, row in enumerate(rows, 1))
-        except (ArrowException, ValueError) as error:
-            raise FileError(f"cannot be read as Parquet: {error}") from None

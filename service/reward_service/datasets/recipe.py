@@ -1,14 +1,16 @@
 """What `--rewards` means: a recipe, reward names, our YAML or an open-r1 training config."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from reward_service.core.errors import BadRequestError
-from reward_service.core.recipes import Catalog, expand_shorthand, read_yaml
+from reward_service.core.recipes import DEFAULT_ROUTE, Catalog, expand_shorthand, read_yaml
 from reward_service.core.schema import RecipeDescription
 from reward_service.datasets.records import FileError
+
+T = TypeVar("T")
 
 # Per reward and parameter: the config's key and the config's default, which is not always the function's.
 _OPEN_R1_PARAMS: dict[str, dict[str, tuple[str, Any]]] = {
@@ -37,12 +39,13 @@ _OPEN_R1_MARKS = ("model_name_or_path", "dataset_name", "reward_weights")
 
 @dataclass(frozen=True)
 class ChosenReward:
-    """One label of the recipe, with what the catalog says of its reward."""
+    """One reward of a route, with what the catalog says of its reward."""
 
     name: str
     label: str
     weight: float
     params: dict[str, Any]
+    only_if: str | None
     columns: list[str]
     needs: list[str]
     correctness: bool
@@ -55,39 +58,57 @@ def read_rewards_option(option: str, catalog: Mapping[str, Any]) -> Any:
     return _read_config(Path(option)) if is_file else option
 
 
+def rewards_by_route(
+    description: RecipeDescription, catalog: Mapping[str, Any]
+) -> dict[str, list[ChosenReward]]:
+    def chosen(entry: Mapping[str, Any]) -> ChosenReward:
+        facts = catalog["rewards"][entry["name"]]
+        own = {key: entry[key] for key in ("name", "label", "weight", "params", "only_if", "correctness")}
+        columns = [*filter(None, [entry["params"].get("column")]), *facts["columns"]]
+        return ChosenReward(**own, columns=columns, needs=facts["needs"])
+
+    return {route: list(map(chosen, entries)) for route, entries in description["routes"].items()}
+
+
+def map_routes(
+    field: Any,
+    catalog: Mapping[str, Any],
+    at_route: Callable[[str, list[Any]], T],
+    at_router: Callable[[str, str, dict[str, T], T | None], T],
+) -> T:
+    """Rebuild a `rewards` field that the server has checked, with its named recipes and shorthand expanded.
+
+    `at_route` takes a route's name and rewards. `at_router` takes its name, its `by`, and what has been made
+    of its routes and its default.
+    """
+    names = Catalog(catalog["rewards"], catalog["recipes"])
+
+    def walk(field: Any, keys: tuple[str, ...]) -> T:
+        if isinstance(field, str):
+            return walk(names.recipes.get(field) or expand_shorthand(field, names), keys)
+        if not isinstance(field, dict):
+            return at_route("/".join(keys), field)
+        routes = {str(key): walk(spec, (*keys, str(key))) for key, spec in field["routes"].items()}
+        default = walk(field["default"], (*keys, DEFAULT_ROUTE)) if field.get("default") else None
+        return at_router("/".join(keys), field["by"], routes, default)
+
+    return walk(field, ())
+
+
 def with_param(field: Any, name: str, value: str, catalog: Mapping[str, Any], only: str = "") -> Any:
     """Return a checked `rewards` field with a parameter given to each reward that takes it, or `only` one."""
-    if isinstance(field, str):
-        # Inside routes, the names of rewards may still be in their shorthand.
-        named = catalog["recipes"].get(field) or expand_shorthand(
-            field, Catalog(catalog["rewards"], catalog["recipes"])
-        )
-        return with_param(named, name, value, catalog, only)
-    if isinstance(field, dict):
-        routes = {key: with_param(spec, name, value, catalog, only) for key, spec in field["routes"].items()}
-        default = field.get("default") and with_param(field["default"], name, value, catalog, only)
-        return {**field, "routes": routes, "default": default}
-    entries: list[dict[str, Any]] = [
-        {"name": entry} if isinstance(entry, str) else dict(entry) for entry in field
-    ]
-    for entry in entries:
+
+    def given(spec: Any) -> Any:
+        entry: dict[str, Any] = {"name": spec} if isinstance(spec, str) else spec
         takes = catalog["rewards"][entry["name"]]["params"].get("properties", ())
         if name in takes and only in ("", entry["name"]):
-            entry["params"] = {**(entry.get("params") or {}), name: value}
-    return entries
+            return {**entry, "params": {**(entry.get("params") or {}), name: value}}
+        return entry
 
+    def router(_: str, by: str, routes: Any, default: Any) -> Any:
+        return {"by": by, "routes": routes, "default": default}
 
-def choices_of(description: RecipeDescription, catalog: Mapping[str, Any]) -> list[ChosenReward]:
-    """Return each label's first entry."""
-    choices: dict[str, ChosenReward] = {}
-    for entry in (entry for entries in description["routes"].values() for entry in entries):
-        facts, params = catalog["rewards"][entry["name"]], entry["params"]
-        columns = [*filter(None, [params.get("column")]), *facts["columns"]]
-        name, label, weight = entry["name"], entry["label"], entry["weight"]
-        choices.setdefault(
-            label, ChosenReward(name, label, weight, params, columns, facts["needs"], facts["correctness"])
-        )
-    return list(choices.values())
+    return map_routes(field, catalog, lambda _, specs: list(map(given, specs)), router)
 
 
 def _read_config(path: Path) -> Any:
@@ -99,7 +120,10 @@ def _read_config(path: Path) -> Any:
         return config
     if any(key in keys for key in ("reward_funcs", *_OPEN_R1_MARKS)):
         return _open_r1_entries(path, config)
-    raise FileError(f'{path}: has neither "rewards" nor, as an open-r1 config does, "reward_funcs".')
+    raise FileError(
+        f'{path}: has neither "rewards" nor, as an open-r1 config does, "reward_funcs". '
+        f"If it names recipes, set REWARD_RECIPES={path} and pass --rewards {next(iter(keys), 'NAME')}."
+    )
 
 
 def _open_r1_entries(path: Path, config: dict[str, Any]) -> list[dict[str, Any]]:

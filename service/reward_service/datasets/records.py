@@ -1,7 +1,10 @@
-"""What every reader yields, and how a file's name tells its format."""
+"""What the readers and writers of every format share: records, their errors, and the formats' names."""
 
+import gzip
+import json
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import IO, Any, Literal, NamedTuple
 
 from reward_service.core.errors import RewardServiceError
 
@@ -10,6 +13,8 @@ FORMATS: dict[str, Format] = {
     ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json",
     ".csv": "csv", ".tsv": "tsv", ".parquet": "parquet", ".pq": "parquet",
 }  # fmt: skip
+# Called once for each pass that a format needs.
+Records = Callable[[], Iterable[dict[str, Any]]]
 NOT_UTF8 = "not UTF-8 text. Save the file as UTF-8."
 
 
@@ -50,7 +55,7 @@ def is_table(path: Path) -> bool:
 
 
 def folded(name: str) -> str:
-    """A column's name, whatever its letter case and spacing."""
+    """Return a column's name, whatever its letter case and spacing."""
     return "_".join(name.casefold().replace("-", " ").split())
 
 
@@ -62,19 +67,18 @@ def has_stray_bytes(text: str) -> bool:
         return True
 
 
-def with_text_for_nanoseconds(schema: Any) -> Any:
-    """Python's own times end at microseconds, so Parquet's finer ones travel as text."""
-    import pyarrow as pa
-
-    for index, field in enumerate(schema):
-        if pa.types.is_timestamp(field.type) and field.type.unit == "ns":
-            schema = schema.set(index, field.with_type(pa.string()))
-    return schema
+def open_data(path: Path, mode: str, **text_options: str) -> IO[Any]:
+    opener: Any = gzip.open if is_gzipped(path) else open
+    stream: IO[Any] = opener(path, mode, **text_options)
+    return stream
 
 
-def import_parquet() -> Any:
-    try:
-        import pyarrow.parquet
-    except ImportError:
-        raise FileError("Parquet needs pyarrow. Install it: pip install pyarrow") from None
-    return pyarrow.parquet
+def as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def as_text(value: Any) -> str:
+    """Return a cell's value as text, with JSON for a list, an object or a boolean."""
+    if isinstance(value, bytes):
+        return value.decode("utf-8", "replace")
+    return as_json(value) if isinstance(value, list | dict | bool) else str(value)

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from reward_service.core.errors import BadRequestError
-from reward_service.core.recipes import BY_KIND, DEFAULT_ROUTE, Recipe, Route, Router
+from reward_service.core.recipes import BY_KIND, Recipe, Route, Router
 from reward_service.core.schema import RecipeDescription
+from reward_service.datasets.recipe import map_routes, rewards_by_route
 from reward_service.datasets.records import BadRecordError
 from reward_service.rewards.kinds import tasks_of
 
@@ -25,19 +26,22 @@ class _ByKind(Route):
 
 
 class RouteTable:
-    """Works from what a server says of a recipe, since its plug-ins may be unknown here."""
+    """A recipe's routes, built from what a server says of it, since its plug-ins may be unknown here."""
 
     def __init__(self, description: RecipeDescription, catalog: Mapping[str, Any]) -> None:
-        self._recipes = catalog["recipes"]
-        self._recipe = self._parse(description["rewards"], ())
+        self._recipe: Recipe = map_routes(
+            description["rewards"], catalog, lambda name, _: Route(name, []), _router
+        )
         self.by_columns = set(self._recipe.columns)
-        self._needs: dict[str, dict[str, str]] = {}
-        read: dict[str, set[str]] = {}
-        for route, entries in description["routes"].items():
-            facts = {entry["name"]: catalog["rewards"][entry["name"]] for entry in entries}
-            self._needs[route] = {field: name for name in facts for field in facts[name]["needs"]}
-            read[route] = {column for fact in facts.values() for column in fact["columns"]}
-            read[route] |= {entry["params"].get("column") for entry in entries} | self.by_columns
+        self.rewards = rewards_by_route(description, catalog)
+        self._needs = {
+            route: {field: each.name for each in own for field in each.needs}
+            for route, own in self.rewards.items()
+        }
+        read = {
+            route: self.by_columns.union(*(each.columns for each in own))
+            for route, own in self.rewards.items()
+        }
         # `label` is a gold only in slime's rows, where `tasks_of` copies it.
         every = {"label"}.union(*read.values())
         self._unread = {route: every - columns for route, columns in read.items()}
@@ -67,14 +71,6 @@ class RouteTable:
             columns = {column: value for column, value in columns.items() if column not in unread}
         return RowRoute(name, self._needs[name], columns)
 
-    def _parse(self, field: Any, keys: tuple[str, ...]) -> Recipe:
-        """Return a checked `rewards` field as a recipe whose routes have only their names."""
-        if isinstance(field, str) and (named := self._recipes.get(field.strip(", "))):
-            return self._parse(named, keys)
-        if not isinstance(field, dict):
-            return Route("/".join(keys), [])
-        if field["by"] == BY_KIND:
-            return _ByKind("/".join(keys), [])
-        routes = {str(key): self._parse(spec, (*keys, str(key))) for key, spec in field["routes"].items()}
-        default = field.get("default") and self._parse(field["default"], (*keys, DEFAULT_ROUTE))
-        return Router(field["by"], routes, default)
+
+def _router(name: str, by: str, routes: dict[str, Recipe], default: Recipe | None) -> Recipe:
+    return _ByKind(name, []) if by == BY_KIND else Router(by, routes, default)

@@ -5,14 +5,16 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from reward_service.datasets.batches import ScoredGroup
-from reward_service.datasets.layout import MANY_REPLIES, TOKEN_COLUMNS, TRUNCATED_COLUMNS, Row, find_column
+from reward_service.datasets.columns import find_column
+from reward_service.datasets.completions import GROUP_COLUMNS, TOKEN_COLUMNS, TRUNCATED_COLUMNS
+from reward_service.datasets.layout import Row
 from reward_service.datasets.records import folded
 from reward_service.datasets.store import Store
 from reward_service.datasets.tables import decode_cell
 
 # The columns that list something of each completion, those that `score` and `compare` add among them.
 _PER_COMPLETION = {
-    *MANY_REPLIES, *TOKEN_COLUMNS, *TRUNCATED_COLUMNS,
+    *GROUP_COLUMNS, *TOKEN_COLUMNS, *TRUNCATED_COLUMNS,
     "total", "scores", "reasons", "details", "against", "score", "reward", "rewards", "labels",
 }  # fmt: skip
 
@@ -45,8 +47,11 @@ class Selection:
         group, kept = scored.group, list(range(len(scored.total)))
         if self._best:
             # One that was cut off would teach a model not to stop.
-            right.sort(key=lambda at: (bool(group.completions[at].truncated), -(scored.total[at] or 0)))
-            kept = sorted(right[: self._best])
+            whole = [index for index in right if not group.completions[index].truncated]
+            kept = sorted(sorted(whole, key=lambda index: -(scored.total[index] or 0))[: self._best])
+        if not kept:
+            self.dropped["with no right completion that ended" if right else "with no right completion"] += 1
+            return
         self.kept_problems += 1
         self.kept_completions += len(kept)
         if group.rows[0].is_group:
@@ -66,7 +71,7 @@ class Selection:
             return "too hard"
         if right / scored > self._highest or (self._only_mixed and right == scored):
             return "too easy"
-        return "with no right completion" if self._best and not right else None
+        return None
 
 
 def _stem(name: str) -> str:
@@ -76,7 +81,7 @@ def _stem(name: str) -> str:
 
 def _cut(row: Row, kept: Collection[int], completion_column: str | None) -> dict[str, Any]:
     """Return a group's record with only these completions, in each list that has an item for every one."""
-    named = find_column(row.record, (completion_column,) if completion_column else MANY_REPLIES)[1]
+    named = find_column(row.record, (completion_column,) if completion_column else GROUP_COLUMNS)[1]
 
     def cut(value: Any, is_known: bool) -> Any:
         decoded = decode_cell(value) if isinstance(value, str) else value

@@ -60,7 +60,7 @@ class Store:
         records: Iterable[Record | BadLine],
         read: Callable[[Record], tuple[Row, Any]],
     ) -> None:
-        """Add a file, which its rows will call `name`. `read` is as `Layout.read`. No group spans files."""
+        """Add a file, which its rows will call `name`. `read` is `RecordLayout.read`, for this file."""
         self.files.append(file)
         last_line = None
         for number, record in enumerate(records, 1):

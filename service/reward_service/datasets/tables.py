@@ -35,7 +35,7 @@ def _unescape_cell(text: str) -> str:
 
 
 def decode_cell(text: str) -> Any:
-    """The list or object that a cell spells, in JSON or as pandas writes one; else the text itself."""
+    """Return the list or object that a cell spells, in JSON or as pandas writes one; else the text."""
     if not text.lstrip().startswith(("[", "{")):
         return text
     try:
@@ -96,7 +96,7 @@ def _doubt_about(gold: str) -> str | None:
 
 
 def _find_header(head: list[str], known_columns: Collection[str]) -> tuple[int, str, list[str]]:
-    """The line and separator that give the most known column names; of equals, the first."""
+    """Return the line, separator and cells that give the most known column names; of equals, the first."""
 
     def known(cells: list[str]) -> int:
         return len({folded(cell) for cell in cells if folded(cell) in known_columns})
@@ -125,7 +125,7 @@ def _unquoted(header: list[str]) -> list[str]:
 
 
 def _distinct(header: list[str]) -> list[str]:
-    """Repeats are numbered as pandas does, so that no column is lost."""
+    """Return the names with their repeats numbered as pandas does, so that no column is lost."""
     seen: Counter[str] = Counter()
     names = []
     for name in (_unescape_cell(name.strip()) for name in header):
@@ -137,7 +137,7 @@ def _distinct(header: list[str]) -> list[str]:
 def _rows(
     lines: Iterator[str], line: int, separator: str, spaced: bool
 ) -> Iterator[tuple[int, list[str]] | BadLine]:
-    """An unclosed quote swallows the lines after it, so after an error those are read again."""
+    """Yield each row with its line. After an error, the lines that an open quote swallowed are read again."""
     again: deque[str] = deque()
     taken: list[str] = []
 

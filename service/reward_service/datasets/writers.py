@@ -3,31 +3,25 @@
 import csv
 import gzip
 import io
-import json
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from hashlib import sha256
-from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from reward_service.datasets.readers import parquet_schema
+from reward_service.datasets.parquet import import_parquet, write_parquet
 from reward_service.datasets.records import (
     FORMATS,
     FileError,
+    Records,
+    as_json,
+    as_text,
     format_of,
-    import_parquet,
     is_gzipped,
-    with_text_for_nanoseconds,
 )
 from reward_service.datasets.tables import escape_cell
-
-# Called once for each pass that a format needs.
-Records = Callable[[], Iterable[dict[str, Any]]]
-
-_PARQUET_GROUP_ROWS = 1024
 
 
 def check_target(path: Path, sources: Sequence[Path]) -> None:
@@ -85,22 +79,22 @@ def _open_nameless(folder: Path) -> int | None:
 
 
 def write_records(path: Path, records: Records, columns: list[str], sources: Sequence[Path]) -> None:
-    """Parquet `sources` lend their column types to a Parquet output."""
+    """Write the records in the format that the name asks for. Parquet `sources` lend it their types."""
     format_ = format_of(path)
     with replacing(path) as file:
         stream: Any = gzip.GzipFile("", "wb", 6, file) if is_gzipped(path) else nullcontext(file)
         with stream as binary:
             if format_ == "parquet":
-                _write_parquet(binary, records, columns, sources)
+                write_parquet(binary, records, columns, sources)
                 return
             # A lone surrogate becomes its \u escape, which inside a JSON string is the same value.
             text = io.TextIOWrapper(binary, "utf-8", "backslashreplace", newline="")
             if format_ == "jsonl":
-                text.writelines(f"{_as_json(record)}\n" for record in records())
+                text.writelines(f"{as_json(record)}\n" for record in records())
             elif format_ == "json":
                 text.write("[")
                 for index, record in enumerate(records()):
-                    text.write(f"{',' if index else ''}\n{_as_json(record)}")
+                    text.write(f"{',' if index else ''}\n{as_json(record)}")
                 text.write("\n]\n")
             else:
                 table = csv.writer(text, delimiter="\t" if format_ == "tsv" else ",", quoting=csv.QUOTE_ALL)
@@ -109,67 +103,5 @@ def write_records(path: Path, records: Records, columns: list[str], sources: Seq
             text.detach()
 
 
-def _as_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, default=str)
-
-
-def _as_text(value: Any) -> str:
-    return _as_json(value) if isinstance(value, list | dict | bool) else str(value)
-
-
 def _as_cell(value: Any) -> str:
-    return "" if value is None else escape_cell(_as_text(value))
-
-
-def _write_parquet(stream: IO[bytes], records: Records, columns: list[str], sources: Sequence[Path]) -> None:
-    import pyarrow as pa
-
-    known = _shared_types(sources)
-    types = _infer_types(records, [name for name in columns if name not in known]) | known
-    schema = pa.schema([(name, types[name] or pa.string()) for name in columns])
-    with import_parquet().ParquetWriter(stream, schema) as writer:
-        for chunk in _chunks(records):
-            table = {name: [record.get(name) for record in chunk] for name in columns}
-            for name in (name for name in columns if types[name] is None):
-                table[name] = [
-                    value if value is None else _as_text(value).encode("utf-8", "backslashreplace")
-                    for value in table[name]
-                ]
-            try:
-                writer.write_table(pa.table(table, with_text_for_nanoseconds(schema)).cast(schema))
-            except pa.ArrowException as error:
-                raise FileError(f"The rows do not fit Parquet's types: {error}. Write .jsonl.") from None
-
-
-def _shared_types(sources: Sequence[Path]) -> dict[str, Any]:
-    """Return the Arrow type of each column on which all the files agree."""
-    if any(format_of(source) != "parquet" for source in sources):
-        return {}
-    types: dict[str, set[Any]] = {}
-    for source in sources:
-        for field in parquet_schema(source):
-            types.setdefault(field.name, set()).add(field.type)
-    return {name: found.pop() for name, found in types.items() if len(found) == 1}
-
-
-def _infer_types(records: Records, columns: list[str]) -> dict[str, Any]:
-    """Each column's Arrow type, or None where no one type holds its values and they become text."""
-    import pyarrow as pa
-
-    types: dict[str, Any] = dict.fromkeys(columns, pa.null())
-    for chunk in _chunks(records):
-        for name in (name for name in columns if types[name] is not None):
-            try:
-                both = types[name], pa.array([record.get(name) for record in chunk]).type
-                schemas = [pa.schema([(name, type_)]) for type_ in both]
-                types[name] = pa.unify_schemas(schemas, promote_options="permissive").field(0).type
-            except (pa.ArrowException, OverflowError, UnicodeEncodeError):
-                types[name] = None
-    # Parquet has no way to write an object without keys.
-    return {name: None if "struct<>" in str(type_) else type_ for name, type_ in types.items()}
-
-
-def _chunks(records: Records) -> Iterator[list[dict[str, Any]]]:
-    remaining = iter(records())
-    while chunk := list(islice(remaining, _PARQUET_GROUP_ROWS)):
-        yield chunk
+    return "" if value is None else escape_cell(as_text(value))

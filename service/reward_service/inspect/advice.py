@@ -15,8 +15,8 @@ MAX_ORPHAN_RATE = 0.05
 MAX_INVERTED_SHARE = 0.05
 
 _NULL_ADVICE: dict[str, str] = {
-    Reason.NOT_APPLICABLE: "Fill the gold or tests column, or name the right one with --gold-column.",
-    Reason.BAD_REFERENCE: "Mend the gold or tests column; `reward-service audit --clean` drops the bad rows.",
+    Reason.NOT_APPLICABLE: "For a mix of kinds, pass --rewards auto. Else name the golds with --gold-column.",
+    Reason.BAD_REFERENCE: "Fix the gold or tests column; `reward-service audit --clean` drops the bad rows.",
 }
 _FAULT_ADVICE = "The fault is the service's: run `reward-service doctor`."
 
@@ -39,17 +39,14 @@ def find_problems(
     has_grader: bool,
     inverted_share: float,
 ) -> Iterator[Finding]:
-    """Faults of the set-up come first, since they distort the other figures."""
-    if sum(nulls.values()) > MAX_NULL_RATE:
-        reason = max(nulls, key=nulls.__getitem__)
-        evidence = f"{sum(nulls.values()):.0%} of the completions have no total, mostly for {reason}."
-        yield Finding("many nulls", evidence, _NULL_ADVICE.get(reason, _FAULT_ADVICE))
+    """Yield the findings, with faults of the set-up first, since those distort the other figures."""
+    yield from many_nulls(nulls)
     if truncated_rate > MAX_TRUNCATED_RATE:
         evidence = f"{truncated_rate:.0%} of the completions are truncated, or never end their reasoning."
         yield Finding("many truncations", evidence, "Raise the length limit for completions.")
     if orphan_rate > MAX_ORPHAN_RATE:
         evidence = f"{orphan_rate:.0%} of the completions close a <think> that they never opened."
-        advice = "The chat template prefills <think>: mend it, or pass that text as `prefill`."
+        advice = "The chat template prefills <think>: fix it, or pass that text as `prefill`."
         yield Finding("orphan </think>", evidence, advice)
     if not has_grader:
         evidence = "No reward of the recipe tells right from wrong."
@@ -70,6 +67,14 @@ def find_problems(
                 "Many groups have one completion: sample several, or name the prompt with --prompt-column."
             )
         yield Finding("dead groups", evidence, advice)
+
+
+def many_nulls(nulls: Mapping[str, float]) -> Iterator[Finding]:
+    """Yield a finding if too many completions have no total. `nulls` has their share for each reason."""
+    if sum(nulls.values()) > MAX_NULL_RATE:
+        reason = max(nulls, key=nulls.__getitem__)
+        evidence = f"{sum(nulls.values()):.0%} of the completions have no total, mostly for {reason}."
+        yield Finding("many nulls", evidence, _NULL_ADVICE.get(reason, _FAULT_ADVICE))
 
 
 def _difficulty(accuracy: float) -> Iterator[Finding]:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from itertools import compress
 
 from reward_service.datasets.batches import ScoredGroup
-from reward_service.datasets.layout import NO_SECTION, find_column, section_name
+from reward_service.datasets.columns import columns_of, find_column
+from reward_service.datasets.layout import NO_SECTION, section_name
 from reward_service.datasets.recipe import ChosenReward
 from reward_service.datasets.records import FileError
 from reward_service.datasets.store import Store
@@ -77,8 +78,7 @@ class Breakdown:
 
     def __init__(self, recipe: Sequence[ChosenReward], store: Store, column: str) -> None:
         if store.sections == {NO_SECTION}:
-            found = ", ".join(name[:40] for name in list(store.file_columns)[:20])
-            raise FileError(f'--by: no row has a value for "{column}". The columns are {found!r}.')
+            raise FileError(f'--by: the data has no value for "{column}". {columns_of(store.file_columns)}')
         if len(store.sections) > MAX_VALUES:
             raise FileError(
                 f'--by: "{column}" has {len(store.sections):,} values, over the limit of {MAX_VALUES:,}. '

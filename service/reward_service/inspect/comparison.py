@@ -9,7 +9,8 @@ from typing import Any
 
 from reward_service.core.columns import is_missing
 from reward_service.datasets.batches import ScoredGroup
-from reward_service.datasets.layout import Row, columns_of, find_column
+from reward_service.datasets.columns import columns_of, find_column
+from reward_service.datasets.layout import Row
 from reward_service.datasets.records import BadRecordError
 from reward_service.datasets.tables import COMMA_IN_A_NUMBER, decode_cell
 from reward_service.inspect.examples import Example, example_of

@@ -15,20 +15,20 @@ _NO_SPREAD = 1e-12
 class Bar:
     low: float
     high: float
-    replies: int
+    completions: int
 
 
 @dataclass(frozen=True)
 class LengthBand:
     min_chars: int
     max_chars: int
-    replies: int
+    completions: int
     mean: float
     accuracy: float
 
 
 def histogram(totals: Counter[float]) -> list[Bar]:
-    """A bar for each value if there are few, else equal ranges."""
+    """Return a bar for each value if there are few, or else for equal ranges."""
     if len(totals) <= _BARS:
         return [Bar(value, value, count) for value, count in sorted(totals.items())]
     low = min(totals)
@@ -41,7 +41,7 @@ def histogram(totals: Counter[float]) -> list[Bar]:
 
 @lru_cache(maxsize=1024)
 def coarse(total: float) -> float:
-    """Few enough digits that a count of each value stays small."""
+    """Return the total with so few digits that a count of each value stays small."""
     return float(f"{round(total, 4):.4g}") + 0.0
 
 
@@ -57,7 +57,7 @@ def dot(left: Sequence[float], right: Sequence[float]) -> float:
 class LengthTrend:
     def __init__(self) -> None:
         # By the length's number of bits, so each band is twice as long as the one before.
-        self._replies: Counter[int] = Counter()
+        self._completions: Counter[int] = Counter()
         self._right: Counter[int] = Counter()
         self._total: defaultdict[int, float] = defaultdict(float)
         self._covariance = self._length_variance = self._total_variance = 0.0
@@ -65,7 +65,7 @@ class LengthTrend:
     def add_group(self, lengths: Sequence[int], totals: Sequence[float], right: Sequence[bool]) -> None:
         for length, total, is_right in zip(lengths, totals, right, strict=True):
             band = length.bit_length()
-            self._replies[band] += 1
+            self._completions[band] += 1
             self._right[band] += is_right
             self._total[band] += total
         longer, better = centred(lengths), centred(totals)
@@ -75,7 +75,7 @@ class LengthTrend:
 
     @property
     def correlation(self) -> float | None:
-        """Within groups: across them, hard problems get both long completions and low totals."""
+        """Pearson's r within groups. Across them, hard problems get long completions and low totals."""
         if min(self._length_variance, self._total_variance) < _NO_SPREAD:
             return None
         return self._covariance / math.sqrt(self._length_variance * self._total_variance)
@@ -83,12 +83,12 @@ class LengthTrend:
     def bands(self) -> list[LengthBand]:
         return [
             LengthBand(2**band // 2, 2**band - 1, count, self._total[band] / count, self._right[band] / count)
-            for band, count in sorted(self._replies.items())
+            for band, count in sorted(self._completions.items())
         ]
 
 
 def pass_at_k(groups: Counter[tuple[int, int]]) -> dict[int, float]:
-    """Unbiased, from counts of (completions, right ones). Each k is over the groups that large."""
+    """Return the unbiased estimates from counts of (completions, right ones), over groups of at least k."""
     sizes: Counter[int] = Counter()
     for (size, _), count in groups.items():
         sizes[size] += count

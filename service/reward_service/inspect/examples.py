@@ -15,7 +15,7 @@ class Example:
     file: str
     line: int
     prompt: str
-    reply: str
+    completion: str
     total: float | None
     reason: str
     scores: dict[str, float | None]
@@ -27,7 +27,7 @@ def example_of(scored: ScoredGroup, index: int, reason: str) -> Example:
         file=row.file,
         line=row.line,
         prompt=clip(text_of(row.prompt), _QUOTED_CHARS),
-        reply=clip(scored.group.completions[index].text, _QUOTED_CHARS),
+        completion=clip(scored.group.completions[index].text, _QUOTED_CHARS),
         total=scored.total[index],
         reason=reason,
         scores={

@@ -70,7 +70,6 @@ class Inspection:
         # Groups by their count of completions that have a total, and by that with their count of right ones.
         self._sizes: Counter[int] = Counter()
         self._graded: Counter[tuple[int, int]] = Counter()
-        self._nulls: Counter[str] = Counter()
         self._covariance = {choice.label: 0.0 for choice in recipe}
         self._length = LengthTrend()
         self._truncated = self._orphans = self._inverted = self._chars = 0
@@ -80,18 +79,16 @@ class Inspection:
 
     def add(self, scored: ScoredGroup) -> None:
         dead = self._tally.add(scored)
-        replies = scored.group.completions
+        completions = scored.group.completions
         reasons = scored.deciding_reasons(self._graders)
-        self._count_faults(replies, reasons)
+        self._count_faults(completions, reasons)
         self._reasons.update(reasons)
-        self._chars += sum(len(reply.text) for reply in replies)
+        self._chars += sum(len(completion.text) for completion in completions)
         for reason in set(reasons) - self._examples.keys():
             self._examples[reason] = example_of(scored, reasons.index(reason), reason)
 
         has_total = [total is not None for total in scored.total]
         totals = [total for total in scored.total if total is not None]
-        if len(totals) < len(replies):
-            self._nulls.update(reason for reason, has in zip(reasons, has_total, strict=True) if not has)
         if not totals:
             return
         right = list(compress(scored.right(self._graders), has_total))
@@ -100,7 +97,9 @@ class Inspection:
         if any(scored.reasons[label][0] != Reason.NOT_APPLICABLE for label in self._graders):
             self._graded[len(totals), sum(right)] += 1
         self._totals.update(map(distribution.coarse, totals))
-        self._length.add_group([len(reply.text) for reply in compress(replies, has_total)], totals, right)
+        self._length.add_group(
+            [len(completion.text) for completion in compress(completions, has_total)], totals, right
+        )
         if not dead:
             self._add_covariance(scored, has_total, centred(totals))
             self._find_inversion(scored, reasons, has_total, right)
@@ -110,7 +109,7 @@ class Inspection:
         graded = self._graded
         right = sum(right * count for (_, right), count in graded.items())
         accuracy = right / sum(size * count for (size, _), count in graded.items()) if graded else None
-        nulls = {reason: count / summary.completions for reason, count in self._nulls.most_common()}
+        nulls = self._tally.null_rates()
         truncated_rate, orphan_rate = (
             self._truncated / summary.completions,
             self._orphans / summary.completions,
@@ -156,13 +155,13 @@ class Inspection:
             skipped_lines=skipped_lines,
         ).with_findings(findings)
 
-    def _count_faults(self, replies: Sequence[Completion], reasons: Sequence[str]) -> None:
-        for reply, reason in zip(replies, reasons, strict=True):
-            self._truncated += bool(reply.truncated) or reason == Reason.UNFINISHED_REASONING
-            self._orphans += "<think>" not in reply.text and "</think>" in reply.text
+    def _count_faults(self, completions: Sequence[Completion], reasons: Sequence[str]) -> None:
+        for completion, reason in zip(completions, reasons, strict=True):
+            self._truncated += bool(completion.truncated) or reason == Reason.UNFINISHED_REASONING
+            self._orphans += "<think>" not in completion.text and "</think>" in completion.text
 
     def _add_covariance(self, scored: ScoredGroup, has_total: list[bool], advantages: list[float]) -> None:
-        """The rewards' covariances with the total add up to its variance, so their shares add up to 1."""
+        """Add each reward's covariance with the total. Together they make the total's variance."""
         for label in self._covariance:
             earned = list(compress(scored.earned(label), has_total))
             if min(earned) < max(earned):

@@ -57,9 +57,9 @@ def _verdict(report: InspectReport) -> Element:
 
 
 def _charts(report: InspectReport) -> Element:
-    totals = [(wording.bar_label(bar), bar.replies, f"{bar.replies:,}") for bar in report.histogram]
+    totals = [(wording.bar_label(bar), bar.completions, f"{bar.completions:,}") for bar in report.histogram]
     lengths = [
-        (wording.band_label(band), band.mean, f"{band.mean:.2f} (n = {band.replies:,})")
+        (wording.band_label(band), band.mean, f"{band.mean:.2f} (n = {band.completions:,})")
         for band in report.by_length
     ]
     return tag(
@@ -149,6 +149,6 @@ def _example(example: Example) -> Element:
             f" · total {wording.number(example.total)} · line {wording.place(example)}",
         ),
         tag("p", example.prompt, class_="faint"),
-        tag("pre", example.reply),
+        tag("pre", example.completion),
         tag("p", tag("small", scores), class_="faint"),
     )

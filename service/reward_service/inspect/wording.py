@@ -140,7 +140,7 @@ def length_grid(report: InspectReport) -> Grid:
     rows = [
         [
             band_label(band),
-            f"{band.replies:,}",
+            f"{band.completions:,}",
             number(band.mean),
             percent(None if report.accuracy is None else band.accuracy),
         ]
