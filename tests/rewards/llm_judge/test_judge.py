@@ -4,6 +4,7 @@ import asyncio
 import json
 import threading
 import time
+from contextlib import aclosing
 
 import pytest
 
@@ -13,6 +14,7 @@ from reward_client import RewardClient
 from reward_service.core.settings import read_settings
 from reward_service.rewards.llm_judge.client import Judge, JudgeVerdict
 from reward_service.rewards.llm_judge.prompts import reference_question
+from reward_service.sandbox.interface import ProviderError
 
 TOO_LONG = {
     "vllm": {"error": {"message": "This model's maximum context length is 8 tokens.", "code": 400}},
@@ -158,6 +160,46 @@ def test_a_verdict_that_cannot_be_had_is_retried_and_then_null(judge, judged, an
     assert judged({"answer": "a"}, "indeed") == [(1, "correct")]
 
 
+@pytest.mark.parametrize(
+    ("content", "field"),
+    [
+        pytest.param(None, "max_tokens", id="thinks-on"),
+        pytest.param("\n\n", "max_tokens", id="has-only-just-thought"),
+        pytest.param('{"correct":' + " \n" * 500, "response_format", id="white-space-for-ever"),
+    ],
+)
+def test_a_judge_that_runs_out_of_tokens_is_asked_again_without_the_cause(judge, judged, content, field):
+    cut_off, verdict = completion_body(content, "length", 1024), completion_body('{"correct": true}')
+    judge.script = lambda request: (200, cut_off if field in request else verdict)
+    assert judged({"answer": "a"}, "b") == [(1, "correct")]
+    first, second = judge.requests
+    assert first.keys() - second.keys() == {field}
+
+
+def judge_client(judge, **settings):
+    url = judge.environment["REWARD_JUDGE_URL"]
+    return Judge(read_settings(judge_url=url, judge_model="m", judge_api_key=KEY, **settings))
+
+
+async def verdict_of(client):
+    async with aclosing(client):
+        return await client.ask(reference_question("", ("a",), "indeed"))
+
+
+def test_the_users_own_token_limit_stays(judge, monkeypatch):
+    monkeypatch.setattr("reward_service.rewards.llm_judge.client._FIRST_PAUSE_SECONDS", 0)
+    judge.script = lambda request: (200, completion_body(None, "length", 99))
+    with pytest.raises(ProviderError, match="ran out of tokens"):
+        asyncio.run(verdict_of(judge_client(judge, judge_options='{"max_tokens": 99}')))
+    assert [request["max_tokens"] for request in judge.requests] == [99] * 3
+
+
+def test_an_aborted_request_is_waited_out_as_an_outage(judge, monkeypatch):
+    monkeypatch.setattr("reward_service.rewards.llm_judge.client._FIRST_PAUSE_SECONDS", 0)
+    judge.script = lambda request: (200, completion_body("{", "abort")) if len(judge.requests) < 5 else None
+    assert asyncio.run(verdict_of(judge_client(judge))) is JudgeVerdict.YES
+
+
 @pytest.mark.parametrize("kind", TOO_LONG)
 def test_a_long_completion_is_zero_and_a_long_prompt_null(judge, judged, kind):
     judge.script = lambda request: (400, TOO_LONG[kind]) if len(user_text(request)) > 1000 else None
@@ -228,8 +270,7 @@ def test_answer_tags_alone_are_not_judged(judged):
 
 def test_a_question_is_dropped_once_no_row_waits_for_it(judge):
     async def verdict_after_others_left():
-        url = judge.environment["REWARD_JUDGE_URL"]
-        client = Judge(read_settings(judge_url=url, judge_model="m", judge_api_key=KEY, judge_calls=1))
+        client = judge_client(judge, judge_calls=1)
         answers = "first", "left", "left too", "indeed", "indeed"
         rows = [asyncio.create_task(client.ask(reference_question("", ("a",), each))) for each in answers]
         await asyncio.sleep(0)

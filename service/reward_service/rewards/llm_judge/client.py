@@ -28,6 +28,8 @@ _LEAST_ATTEMPTS = 3
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.1, 5.0
 _SHOWN_CHARS = 200
 _VERDICT_TOKENS = 16
+# This much white space at the end of a response that was cut off is a loop.
+_LOOP_CHARS = 64
 _TOO_LONG = re.compile(
     r"(?:maximum|model's) context length|maximum (?:model|allowed|allowed input) len"
     r"|exceed_context_size|context_length_exceeded"
@@ -49,6 +51,13 @@ class _FailedCallError(ProviderError):
         self.outcome, self.retry_after = outcome, retry_after
 
 
+class _OutOfTokensError(_FailedCallError):
+    def __init__(self, cause: str, field: str) -> None:
+        """`field` is the part of the request that is to blame."""
+        super().__init__("unreadable", cause)
+        self.field = field
+
+
 class Judge:
     """Use it on one event loop."""
 
@@ -56,6 +65,7 @@ class Judge:
         self._settings = settings
         self._url = httpx.URL(f"{(settings.judge_url or '').rstrip('/')}/chat/completions")
         self._key = settings.judge_api_key.get_secret_value() if settings.judge_api_key else ""
+        self._options: dict[str, Any] = json.loads(settings.judge_options)
         self._tls = httpx.create_ssl_context() if self._url.scheme == "https" else False
         # A client for each call in flight: httpx's own pool takes quadratic time in its connections.
         self._idle_clients: list[httpx.AsyncClient] = []
@@ -67,12 +77,12 @@ class Judge:
 
     async def ask(self, question: JudgeQuestion) -> JudgeVerdict:
         """Return the verdict. Raises ProviderError once the retries are used up."""
-        body = json.dumps(self._request(question)).encode()
-        key = sha256(body).digest()
+        request = self._request(question)
+        key = sha256(json.dumps(request).encode()).digest()
         if verdict := self._verdicts.get(key):
             return verdict
         if key not in self._under_way:
-            self._under_way[key] = asyncio.create_task(self._ask_and_retry(body, question.verdict_key))
+            self._under_way[key] = asyncio.create_task(self._ask_and_retry(request, question.verdict_key))
         self._askers[key] += 1
         try:
             verdict = await asyncio.shield(self._under_way[key])
@@ -106,17 +116,20 @@ class Judge:
             },
             "temperature": 0,
             "max_tokens": 1024,
-            **json.loads(self._settings.judge_options),
+            **self._options,
         }
         return {name: value for name, value in request.items() if value is not None}
 
-    async def _ask_and_retry(self, body: bytes, verdict_key: str) -> JudgeVerdict:
+    async def _ask_and_retry(self, request: dict[str, Any], verdict_key: str) -> JudgeVerdict:
         first_failed_at = None
         for attempt in count(1):
             try:
-                verdict = await self._call(body, verdict_key)
+                verdict = await self._call(request, verdict_key)
             except _FailedCallError as failure:
                 measure("judge_calls", failure.outcome)
+                # At temperature 0 the same request would fail again. What the user set stays.
+                if isinstance(failure, _OutOfTokensError) and failure.field not in self._options:
+                    request.pop(failure.field, None)
                 now = time.monotonic()
                 first_failed_at = first_failed_at or now
                 may_pass = failure.outcome in ("busy", "outage")
@@ -138,16 +151,16 @@ class Judge:
                 return verdict
         raise AssertionError
 
-    async def _call(self, body: bytes, verdict_key: str) -> JudgeVerdict:
+    async def _call(self, request: dict[str, Any], verdict_key: str) -> JudgeVerdict:
         async with self._bound.turn() as back_off:
             started = time.perf_counter()
-            response = await self._post(body)
+            response = await self._post(json.dumps(request).encode())
             measure("judge_seconds", value=time.perf_counter() - started)
             status = response.status_code
             if status == httpx.codes.TOO_MANY_REQUESTS:
                 back_off()
         if response.is_success:
-            return self._read_verdict(response, verdict_key, json.loads(body).get("max_tokens", 0))
+            return self._read_verdict(response, verdict_key, request.get("max_tokens", _VERDICT_TOKENS))
         if status == httpx.codes.REQUEST_ENTITY_TOO_LARGE or (
             status != 429 and _TOO_LONG.search(response.text)
         ):
@@ -188,9 +201,16 @@ class Judge:
                 # llama.cpp takes a prompt that only just fits, and then runs out of room for the verdict.
                 if usage.get("completion_tokens", max_tokens) < min(max_tokens, _VERDICT_TOKENS):
                     return JudgeVerdict.TOO_LONG
-                raise _FailedCallError(
-                    "unreadable", "ran out of tokens. Raise max_tokens in REWARD_JUDGE_OPTIONS."
+                # A schema allows any amount of white space, and vLLM lets a model write it for ever.
+                written = choice["message"].get("content") or ""
+                if len(written) - len(written.rstrip()) >= _LOOP_CHARS:
+                    raise _OutOfTokensError("wrote white space in place of a verdict.", "response_format")
+                raise _OutOfTokensError(
+                    "ran out of tokens. Give it more, or turn its thinking off in REWARD_JUDGE_OPTIONS.",
+                    "max_tokens",
                 )
+            if choice.get("finish_reason") == "abort":
+                raise _FailedCallError("outage", "dropped the request, as it does when it pauses or stops.")
             text = choice["message"]["content"]
             fenced = _FENCED.fullmatch(text)
             ((key, verdict),) = json.loads(fenced[1] if fenced else text, object_pairs_hook=tuple)
