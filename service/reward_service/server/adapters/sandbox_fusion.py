@@ -2,8 +2,9 @@
 
 import asyncio
 import json
+import pickle
 import time
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from fastapi import APIRouter, Request, Response
 from pydantic import AfterValidator, BaseModel, Field
@@ -81,6 +82,13 @@ class RunCodeResponse(BaseModel):
     files: dict[str, str] = {}
 
 
+class _RunCodeJob(NamedTuple):
+    language: str
+    code: bytes
+    stdin: bytes
+    limits: Limits
+
+
 @router.post(
     "/run_code",
     response_model=RunCodeResponse,
@@ -92,9 +100,9 @@ async def run_code(request: Request) -> Response:
     engine, started = engine_of(request), asyncio.get_running_loop().time()
     try:
         async with upload_of(request, ADMISSION_SECONDS) as (spool, body, _):
-            seconds = await engine.read(_seconds_allowed, spool, body)
+            job, seconds = await engine.read(_translate, spool, body)
             async with asyncio.timeout_at(started + seconds):
-                run = engine.call("sandbox", _run_body, spool, body)
+                run = engine.call("sandbox", _run_job, spool, job)
                 status, response = await until_hang_up(request, run)
     except NotInstalledError as error:
         log.error("/run_code lacks this language, and verl will score it 0", cause=str(error))
@@ -118,32 +126,32 @@ def _sandbox_error(outcome: str, cause: str) -> Response:
     return Response(json.dumps(fields), GATEWAY_TIMEOUT, media_type="application/json")
 
 
-def _read_body(spool: Spool, span: Span) -> RunCodeRequest:
+def _translate(spool: Spool, span: Span) -> tuple[Span, float]:
+    """Write the body's job behind it. Return where that stands, and the seconds that verl will wait."""
     body = validated(RunCodeRequest, decode_json(spool.read(span)))
     refuse_unknown("language", "language", [body.language], LANGUAGES)
-    return body
+    job = _RunCodeJob(body.language, _bytes(body.code), _bytes(body.stdin or ""), _limits(body))
+    seconds = min(
+        body.compile_timeout + body.run_timeout + GRACE_SECONDS, current_settings().deadline_seconds
+    )
+    return spool.append(pickle.dumps(job)), seconds
 
 
-def _seconds_allowed(spool: Spool, span: Span) -> float:
-    body = _read_body(spool, span)
-    return min(body.compile_timeout + body.run_timeout + GRACE_SECONDS, current_settings().deadline_seconds)
-
-
-def _run_body(spool: Spool, span: Span) -> tuple[str, str]:
+def _run_job(spool: Spool, span: Span) -> tuple[str, str]:
     """Return the response's status and its JSON."""
-    response = _execute(_read_body(spool, span))
+    response = _execute(pickle.loads(spool.read(span)))
     return response.status, response.model_dump_json()
 
 
-def _execute(body: RunCodeRequest) -> RunCodeResponse:
-    require_language(body.language)
-    language = LANGUAGES[body.language]
-    program = language.program(_bytes(body.code))
+def _execute(job: _RunCodeJob) -> RunCodeResponse:
+    require_language(job.language)
+    language = LANGUAGES[job.language]
+    program = language.program(job.code)
     started = time.perf_counter()
     try:
         with program_sandbox().load(program) as executable:
             built = Stage(execution_time=time.perf_counter() - started, return_code=0)
-            run = executable.run(Input(_bytes(body.stdin or "")), _limits(body))
+            run = executable.run(Input(job.stdin), job.limits)
     except CompileError as error:
         failed = Stage(
             execution_time=time.perf_counter() - started, return_code=1, stderr=_text(_bytes(str(error)))
