@@ -69,7 +69,7 @@ def main() -> None:
     trainer = GRPOTrainer(
         model=small_model(),
         processing_class=tokenizer,
-        reward_funcs=remote_rewards(REWARDS, tokenizer=tokenizer),
+        reward_funcs=remote_rewards(REWARDS),
         train_dataset=sums(),
         args=GRPOConfig(
             output_dir=str(arguments.output_dir),

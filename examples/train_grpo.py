@@ -74,7 +74,7 @@ def load_problems(recipe: RecipeArguments, split: str, tokenizer: PreTrainedToke
 def main(recipe: RecipeArguments, training: GRPOConfig, model: ModelConfig) -> None:
     tokenizer = load_tokenizer(recipe, model)
     # Before the model loads, so that a wrong URL or recipe fails at once.
-    reward_funcs = remote_rewards(recipe.rewards, tokenizer=tokenizer, weighted=not training.reward_weights)
+    reward_funcs = remote_rewards(recipe.rewards, weighted=not training.reward_weights)
     training.model_init_kwargs = {
         "revision": model.model_revision,
         "attn_implementation": model.attn_implementation,

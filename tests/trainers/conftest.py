@@ -3,12 +3,14 @@ import json
 import os
 import socket
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
 from loadtest.harness import running_server
+from reward_client import exchange
 from reward_client.result import rows_of
 
 
@@ -20,7 +22,7 @@ class Relay(ThreadingHTTPServer):
         self.behind = server
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests, self.headers, self.ports = [], [], set()
-        # Answers to the next requests to /score, as (status, headers).
+        # Answers to the next requests to /score, as (status, headers). None hangs up.
         self.refusals = []
         # Makes the first reward null by `deadline` for the completions that it holds true.
         self.stalls = lambda completion: False
@@ -46,8 +48,9 @@ class RelayHandler(BaseHTTPRequestHandler):
         relay.headers.append(self.headers)
         relay.ports.add(self.client_address[1])
         if relay.refusals:
-            status, headers = relay.refusals.pop(0)
-            return self.answer(status, '{"detail": "not now"}', headers)
+            refusal = relay.refusals.pop(0)
+            self.close_connection = refusal is None
+            return refusal and self.answer(refusal[0], '{"detail": "not now"}', refusal[1])
         encoding = {"Content-Encoding": self.headers["Content-Encoding"] or "identity"}
         response = relay.behind.http.post("/score", content=body, headers=encoding)
         reply = response.json()
@@ -87,26 +90,33 @@ def dead_url():
 
 @pytest.fixture(scope="session")
 def strict_server():
-    """A token, one code slot, and room for a single request."""
+    """A token, a team's own rewards and recipes, one code slot, and room for one request and few bytes."""
+    own = Path(__file__).parent / "team"
     with running_server(
-        REWARD_TOKEN="s3cret-token", REWARD_WORKERS=1, REWARD_CODE_SLOTS=1, REWARD_MAX_PENDING_COMPLETIONS=1
+        REWARD_TOKEN="s3cret-token",
+        REWARD_PLUGINS=own / "rewards.py",
+        REWARD_RECIPES=own / "recipes.yaml",
+        REWARD_REASONING_MARKS="<plan>...</plan>",
+        REWARD_WORKERS=2,
+        REWARD_CODE_SLOTS=1,
+        REWARD_MAX_PENDING_COMPLETIONS=1,
+        REWARD_MAX_PENDING_BYTES=1 << 20,
+        REWARD_TEST_STORE_BYTES=512 << 10,
     ) as running:
         yield running
 
 
 @pytest.fixture(scope="session")
-def team_server():
-    """A team's own rewards and recipes, none of which the client can know, and little room for bodies."""
-    own = Path(__file__).parent / "team"
-    with running_server(
-        REWARD_PLUGINS=own / "rewards.py",
-        REWARD_RECIPES=own / "recipes.yaml",
-        REWARD_REASONING_MARKS="<plan>...</plan>",
-        REWARD_MAX_PENDING_BYTES=4 << 20,
-        REWARD_TEST_STORE_BYTES=2 << 20,
-        REWARD_WORKERS=2,
-    ) as running:
-        yield running
+def team_server(strict_server):
+    """The same server, with the token in its URL."""
+    same = replace(strict_server, url=strict_server.url.replace("//", f"//x:{strict_server.token}@"))
+    same.http = strict_server.http
+    return same
+
+
+@pytest.fixture(autouse=True)
+def short_pauses(monkeypatch):
+    monkeypatch.setattr(exchange, "FIRST_PAUSE_SECONDS", 0.001)
 
 
 @pytest.fixture(autouse=True)

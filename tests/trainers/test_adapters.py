@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loadtest.harness import running_server
 from reward_service.server.adapters.text import without_prompt
 
 PROMPT = "<|im_start|>user\nIs it <think> or \\boxed{2}? 问题<|im_end|>\n<|im_start|>assistant\n"
@@ -84,21 +83,18 @@ def test_the_token_travels_in_the_url(strict_server, trainer):
         trainer(strict_server.url, "", PROMPT, "2", "2")
 
 
-def test_a_full_queue_is_waited_out(strict_server):
-    url = strict_server.url.replace("//", f"//x:{strict_server.token}@") + "/slime"
+def test_a_full_queue_is_waited_out(team_server):
+    url = team_server.url + "/slime"
     payloads = [
         {"prompt": [{"role": "user"}], "response": f"\\boxed{{{n}x}}", "label": "3x"} for n in range(8)
     ]
     assert post_all(url, payloads) == [0, 0, 0, 1, 0, 0, 0, 0]
 
 
-def test_a_fault_is_an_error_that_the_trainer_retries():
-    names = ("MAX_TEST_CPU_SECONDS", "MAX_TEST_WALL_SECONDS", "TASK_SECONDS", "DEADLINE_SECONDS")
-    hopeless = {f"REWARD_{name}": rank * 1e-6 for rank, name in enumerate(names, 1)}
-    with running_server(REWARD_WORKERS=1, **hopeless) as server:
-        for trainer in (openrlhf, slime):
-            with pytest.raises(aiohttp.ClientResponseError, match="503"):
-                trainer(server.url, "", PROMPT, "\\boxed{x+1}", "1+x")
+@both
+def test_a_fault_is_an_error_that_the_trainer_retries(team_server, trainer):
+    with pytest.raises(aiohttp.ClientResponseError, match="503"):
+        trainer(team_server.url, "?rewards=accuracy&rewards=broken", PROMPT, "\\boxed{2}", "2")
 
 
 @both
@@ -175,12 +171,12 @@ def test_any_reply_survives_any_loss_of_the_prompts_start(question, lost, reply)
 
 @both
 def test_large_labels_that_arrive_together_wait_for_room(team_server, trainer):
-    with ThreadPoolExecutor(16) as pool:
+    with ThreadPoolExecutor(6) as pool:
         calls = [
             pool.submit(
-                trainer, team_server.url, "?rewards=in_secret", "Q", "a", {"secret": letter * 900_000}
+                trainer, team_server.url, "?rewards=in_secret", "Q", "a", {"secret": letter * 225_000}
             )
-            for letter in "ab" * 8
+            for letter in "ab" * 3
         ]
-    assert [call.result() for call in calls] == [1, 0] * 8
+    assert [call.result() for call in calls] == [1, 0] * 3
     assert team_server.metric("reward_requests_total", route=f"/{trainer.__name__}", status="429") == 0

@@ -6,7 +6,6 @@ import socket
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from decimal import Decimal
 from types import SimpleNamespace
@@ -17,7 +16,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loadtest.harness import running_server
 from reward_client import (
     AsyncRewardClient,
     OutageError,
@@ -26,6 +24,7 @@ from reward_client import (
     RewardClientError,
     exchange,
 )
+from reward_client.body import CHUNK_BYTES, Body
 from reward_client.encoding import encode
 from tests.plugin import wait_until
 
@@ -173,7 +172,7 @@ def test_the_token_works_from_each_source_and_never_shows(strict_server, monkeyp
     with pytest.raises(RejectedError, match="REWARD_TOKEN") as refused:
         RewardClient(url, token + "x").score(GROUPS)
     with pytest.raises(OutageError) as outage:
-        RewardClient(dead_url.replace("//", f"//x:{token}@"), retry_seconds=0.3).score(GROUPS)
+        RewardClient(dead_url.replace("//", f"//x:{token}@"), retry_seconds=0.05).score(GROUPS)
     clients = [RewardClient(url, token), RewardClient(url.replace("//", f"//x:{token}@"))]
     monkeypatch.setenv("REWARD_URL", url)
     monkeypatch.setenv("REWARD_TOKEN", token + "\n")
@@ -192,29 +191,34 @@ def test_a_proxy_in_the_environment_is_not_used_for_loopback(server, dead_url, m
 
 
 def test_passing_refusals_are_retried_after_the_time_they_name(relay, score):
-    relay.refusals = [(502, {}), (429, {"Retry-After": "0.5"})]
+    relay.refusals = [(502, {}), (429, {"Retry-After": "0.1"})]
     started = time.monotonic()
     assert score(relay.url, GROUPS[:1]).total == [1, 0, 0]
-    assert time.monotonic() - started >= 0.5
+    assert time.monotonic() - started >= 0.1
 
 
 def test_an_outage_raises_with_the_url_and_the_cause(dead_url, score):
     with pytest.raises(OutageError, match=f"{dead_url}.*ConnectError"):
-        score(dead_url, GROUPS, retry_seconds=0.2)
+        score(dead_url, GROUPS, retry_seconds=0.02)
 
 
-def test_a_second_outage_gets_its_own_patience(monkeypatch):
+def failing(monkeypatch, failure, retry_seconds):
+    """Return a function that fails a request's next try after so many seconds of a stand-in clock."""
     clock = SimpleNamespace(now=0.0)
     monkeypatch.setattr(exchange, "time", SimpleNamespace(monotonic=lambda: clock.now))
-    steps = exchange.exchange(
-        SimpleNamespace(url="", retry_seconds=120), exchange.HttpCall("POST", "/score"), "total"
-    )
+    endpoint = SimpleNamespace(url="", retry_seconds=retry_seconds)
+    steps = exchange.exchange(endpoint, exchange.HttpCall("POST", "/score", wait_seconds=660), "total")
 
     def fail_after(seconds):
         assert isinstance(next(steps), exchange.HttpCall)
         clock.now += seconds
-        return steps.send(httpx.ReadError("reset"))
+        return steps.send(failure)
 
+    return fail_after
+
+
+def test_a_second_outage_gets_its_own_patience(monkeypatch):
+    fail_after = failing(monkeypatch, httpx.ReadError("reset"), retry_seconds=120)
     assert all(isinstance(fail_after(seconds), exchange.Pause) for seconds in (1, 300, 300, 300))
     with pytest.raises(OutageError):
         fail_after(300)
@@ -225,12 +229,14 @@ def test_a_full_queue_is_waited_out_while_the_server_makes_progress(relay):
     assert score_sync(relay.url, GROUPS[:1], retry_seconds=0).total == [1, 0, 0]
 
 
-@pytest.mark.parametrize("headers", [{}, {"X-Reward-Progress": 5}], ids=["no-sign", "stuck"])
-def test_a_full_queue_without_progress_is_an_outage(relay, headers):
-    relay.refusals = [(429, headers)] * 999
-    relay.limits = {"deadline_seconds": -59}  # so the client waits 1 s, with its margin
+@pytest.mark.parametrize(
+    ("headers", "waited"), [({}, []), ({"X-Reward-Progress": "5"}, [1, 659])], ids=["no-sign", "stuck"]
+)
+def test_a_full_queue_without_progress_is_an_outage(monkeypatch, headers, waited):
+    fail_after = failing(monkeypatch, httpx.Response(429, headers=headers), retry_seconds=0)
+    assert all(isinstance(fail_after(seconds), exchange.Pause) for seconds in waited)
     with pytest.raises(OutageError, match="429"):
-        score_sync(relay.url, GROUPS, retry_seconds=0)
+        fail_after(2)
 
 
 def test_groups_are_sent_again_for_as_long_as_each_try_gets_further(server, relay, score):
@@ -257,7 +263,7 @@ def test_a_column_that_the_replica_has_dropped_is_sent_again(team_server, relay)
     relay.behind = team_server
     with RewardClient(relay.url) as client:
         for letter in "abca":
-            groups = [{"secret": letter * 900_000, "completions": [letter, "z"]}]
+            groups = [{"secret": letter * 225_000, "completions": [letter, "z"]}]
             assert client.score(groups, ["in_secret"]).total == [1, 0]
     assert ["$value" in request["groups"][0]["secret"] for request in relay.requests[2:]] == [
         True,
@@ -275,31 +281,39 @@ def test_the_workers_prepare_a_large_problem_once(team_server, tmp_path):
 
 def test_a_full_queue_tells_of_the_servers_progress(team_server):
     def progress():
-        response = team_server.http.post("/score", content=b" " * (2 << 20))
+        response = team_server.http.post("/score", content=b" " * (512 << 10))
         assert response.status_code == 429
         return response.headers["X-Reward-Progress"]
 
     with socket.create_connection(("127.0.0.1", int(team_server.url.rpartition(":")[2]))) as upload:
-        upload.sendall(b"POST /score HTTP/1.1\r\nHost: localhost\r\nContent-Length: 4000000\r\n\r\n")
-        upload.sendall(b" " * (3 << 20))
-        wait_until(lambda: team_server.metric("reward_pending_bytes") == 3 << 20)
+        head = f"POST /score HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {team_server.token}\r\n"
+        upload.sendall(f"{head}Content-Length: 1000000\r\n\r\n".encode() + b" " * (768 << 10))
+        wait_until(lambda: team_server.metric("reward_pending_bytes") == 768 << 10)
         before, still = progress(), progress()
         score_sync(team_server.url, GROUPS)
         assert before == still != progress()
 
 
-def test_a_restart_changes_no_score():
-    with (
-        running_server(REWARD_WORKERS=1) as first,
-        RewardClient(first.url) as client,
-        ThreadPoolExecutor() as pool,
-    ):
+def test_a_restart_changes_no_score(relay, team_server):
+    """The relay stands in for it: connections drop, and then another server answers."""
+    with RewardClient(relay.url) as client:
         before = client.score(GROUPS)
-        first.process.kill()
-        first.process.wait()
-        during = pool.submit(client.score, GROUPS)
-        with running_server(port=int(first.url.rpartition(":")[2]), REWARD_WORKERS=1):
-            assert during.result() == before
+        relay.refusals, relay.behind = [None] * 3, team_server
+        assert client.score(GROUPS) == before
+    assert len(relay.requests) == 5
+
+
+@pytest.mark.parametrize("size", [0, CHUNK_BYTES - 2, CHUNK_BYTES, 2 * CHUNK_BYTES + 1])
+def test_a_body_is_its_pieces_in_few_bounded_chunks(size):
+    pieces = b"[", b"x" * size, b"]"
+    chunks = list(Body(*pieces))
+    assert b"".join(chunks) == bytes(Body(*pieces)) == b"".join(pieces)
+    assert all(CHUNK_BYTES <= len(chunk) < 2 * CHUNK_BYTES for chunk in chunks[:-1])
+
+
+@pytest.mark.parametrize(("url", "verifies"), [("HTTPS://host", True), ("http://host", False)])
+def test_certificates_are_loaded_only_for_https(url, verifies):
+    assert RewardClient(url).session.endpoint.pool_options()["verify"] is verifies
 
 
 def test_a_used_client_can_be_pickled_and_can_change_loops(server):

@@ -42,7 +42,7 @@ def test_the_released_client_works(server, tmp_path):
         ["git", "archive", RELEASE, "trainer_client"], cwd=Path(__file__).parents[2], capture_output=True
     )
     if archive.returncode:
-        pytest.skip(f"this checkout's history lacks the release, {RELEASE}")
+        pytest.skip("needs git-history")
     subprocess.run(["tar", "-x", "-C", tmp_path], input=archive.stdout, check=True)
     released = tmp_path / "trainer_client"
     output = subprocess.check_output(

@@ -2,13 +2,15 @@
 
 import json
 import shutil
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import requests
 
-needs_compiler = pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not installed")
+from reward_service.server.adapters.sandbox_fusion import GRACE_SECONDS
+from tests.plugin import wait_until
+
+needs_compiler = pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
 CPP_DOUBLER = '#include <cstdio>\nint main() { int n; scanf("%d", &n); printf("%d\\n", 2 * n); }'
 
 
@@ -41,6 +43,7 @@ def verdict(reply):
     [
         pytest.param("print(2 * int(input()))", {}, "8", id="stdin"),
         pytest.param("import sys; print(repr(sys.stdin.read()))", {"stdin": None}, "''", id="null-stdin"),
+        pytest.param("print(len(input()))", {"stdin": "é" * 50_000}, "50000", id="large-stdin"),
         pytest.param("import os; os.write(1, b'\\xff')", {}, "\ufffd", id="not-utf-8"),
         pytest.param("print(8); exit(3)", {}, "runtime_error", id="exit-code"),
         pytest.param("print(", {}, "runtime_error", id="syntax-error"),
@@ -71,16 +74,15 @@ def test_a_bad_request_names_its_field(server, fields):
     assert response.json()["detail"].startswith(*fields)
 
 
-def test_a_busy_server_queues_and_then_answers_504(strict_server):
+def test_a_busy_server_queues_and_then_answers_504(strict_server, tmp_path):
+    held = tmp_path / "held"
     with ThreadPoolExecutor() as pool:
-        spinner = pool.submit(
-            post,
-            strict_server,
-            "import time\nend = time.time() + 11\nwhile time.time() < end: pass",
-            run_timeout=20,
-        )
-        while not spinner.done() and not strict_server.metric("reward_slots_busy", lane="code"):
-            time.sleep(0.02)
-        patient = pool.submit(post, strict_server, "print(8)")
-        assert post(strict_server, "print(8)", compile_timeout=0.1, run_timeout=0.1).status_code == 504
+        pool.submit(strict_server.score, ["holds_a_slot"], [{"completions": [str(held)]}])
+        wait_until(held.exists)
+        try:
+            patient = pool.submit(post, strict_server, "print(8)")
+            assert post(strict_server, "print(8)", compile_timeout=0.1, run_timeout=0.1).status_code == 504
+        finally:
+            held.unlink()
         assert verdict(patient.result().json()) == "8"
+    assert GRACE_SECONDS < 10, "verl would give up before the 504"

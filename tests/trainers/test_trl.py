@@ -10,19 +10,13 @@ import pytest
 
 import reward_client
 from reward_client import OutageError, RejectedError, RewardClientError, remote_rewards
+from tests.trainers.stand_in_tokenizer import EOS, PAD, SPECIAL, StandInTokenizer
 
 RIGHT = "<think>\nSo.\n</think>\n<answer>\n2\n</answer>"
 WRONG = "\\boxed{3}"
 UNOPENED = RIGHT.removeprefix("<think>\n")
 CHAT = [{"role": "user", "content": "1+1?"}]
-EOS, PAD = 1, 0
-
-
-class StandInTokenizer:
-    eos_token_id, pad_token_id = EOS, PAD
-
-    def apply_chat_template(self, messages, *, enable_thinking=True, **_):
-        return messages[-1]["content"] + ("<think>\n" if enable_thinking else "<think>\n\n</think>\n\n")
+END = "<|im_end|>"
 
 
 class StandInTrainer:
@@ -212,6 +206,74 @@ def test_the_trainers_template_options_decide_the_prefill(server):
     trainer = StandInTrainer(remote_rewards(["accuracy"], server.url, tokenizer=StandInTokenizer()))
     trainer.chat_template_kwargs = {"enable_thinking": False}
     assert trainer.rewards(**chat("\\boxed{2}")) == {"accuracy": [1]}
+
+
+@pytest.mark.parametrize(("rollout_func", "accuracy"), [(None, 0), (print, 1)], ids=["own", "rollout-func"])
+def test_the_trainers_own_tokenizer_tells_the_prefill(server, rollout_func, accuracy):
+    trainer = StandInTrainer(remote_rewards(["accuracy"], server.url))
+    trainer.processing_class, trainer.rollout_func = StandInTokenizer(), rollout_func
+    assert trainer.rewards(**chat("Perhaps \\boxed{2}")) == {"accuracy": [accuracy]}
+
+
+ANSWER = "<answer>\n2\n</answer>"
+CALL = {"role": "assistant", "content": "", "tool_calls": [{"function": {"name": "f", "arguments": {}}}]}
+TOOL_TURNS = (
+    [CALL, {"role": "tool", "content": "3"}],
+    f"<tool_call>f</tool_call>{END}3<|im_start|>assistant\n",
+)
+
+
+@pytest.mark.parametrize("earlier", [([], ""), TOOL_TURNS], ids=["alone", "after-a-tool"])
+@pytest.mark.parametrize(
+    ("prefill", "written", "reasoning", "scores"),
+    [
+        pytest.param("", RIGHT + END, "So.", [1, 1], id="tidy"),
+        pytest.param("<think>\n", UNOPENED + END, "So.", [1, 1], id="prefilled"),
+        pytest.param("", f"{ANSWER}<think>So.</think>{END}", "So.", [0, 0], id="answer-first"),
+        pytest.param("", f"{RIGHT}<think>Or 3", "Or 3", [0, 0], id="thinks-on"),
+        pytest.param("", f"<think>a</think>{RIGHT}{END}", "So.", [1, 0], id="two-blocks"),
+        pytest.param("<think>\n", f"</think>{ANSWER}{END}", None, [1, 0], id="closed-at-once"),
+        pytest.param("", f"<|channel>So.<channel|>{ANSWER}{END}", "So.", [1, 1], id="other-marks"),
+    ],
+)
+def test_a_parsed_completion_is_scored_as_it_was_written(
+    server, earlier, prefill, written, reasoning, scores
+):
+    """TRL's parser makes nearly the same message of them all."""
+    trainer = StandInTrainer(remote_rewards(["accuracy", "format"], server.url))
+    trainer.processing_class = tokenizer = StandInTokenizer(prefill, parses=True)
+    parsed = {
+        "role": "assistant",
+        "content": ANSWER,
+        **({"reasoning_content": reasoning} if reasoning else {}),
+    }
+    messages, text = earlier
+    ids = tokenizer.encode((text and text + prefill) + written)
+    found = trainer.rewards(prompts=[CHAT], completions=[[*messages, parsed]], completion_ids=[ids])
+    assert found == {"accuracy": scores[:1], "format": scores[1:]}
+
+
+@pytest.mark.parametrize("prefill", ["", "[THINK]"])
+@pytest.mark.parametrize("is_chat", [False, True])
+def test_reasoning_between_special_tokens_is_no_answer(server, prefill, is_chat):
+    tokenizer = StandInTokenizer(prefill, special=SPECIAL)
+    texts = "[THINK]\\boxed{2}", f"[THINK]\\boxed{{2}}[/THINK]No idea.{END}", f"[THINK]3[/THINK]2{END}"
+    ids = [tokenizer.encode(text.removeprefix(prefill)) for text in texts]
+    decoded = [tokenizer.decode(each, skip_special_tokens=True) for each in ids]
+    batch = chat(*decoded) if is_chat else {"prompts": [f"1+1?{prefill}"] * 3, "completions": decoded}
+    functions = remote_rewards(["accuracy"], server.url, tokenizer=tokenizer)
+    assert rewards(functions, **batch, completion_ids=ids) == {"accuracy": [0, 0, 1]}
+
+
+def test_what_a_function_in_between_changed_is_not_undone(server):
+    (accuracy,) = remote_rewards(["accuracy"], server.url)
+
+    def own(**kwargs):
+        return accuracy(**kwargs | chat("\\boxed{2}"))
+
+    trainer = StandInTrainer([own])
+    trainer.processing_class = tokenizer = StandInTokenizer("[THINK]", special=SPECIAL, parses=True)
+    assert trainer.rewards(**chat("two"), completion_ids=[tokenizer.encode("two")]) == {"own": [1]}
 
 
 def test_a_hidden_prefill_stops_the_first_batch_only(server):

@@ -6,7 +6,16 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from reward_client import OutageError, RejectedError, compute_score, compute_score_async, compute_score_batch
+from reward_client import (
+    OutageError,
+    RejectedError,
+    RewardClientError,
+    RewardManager,
+    compute_score,
+    compute_score_async,
+    compute_score_batch,
+)
+from tests.trainers.stand_in_tokenizer import PAD, SPECIAL, StandInTokenizer
 
 TIDY = "<think>\nSo.\n</think>\n<answer>\n{}\n</answer>"
 DOUBLER = "```python\nprint(2 * int(input()))\n```"
@@ -61,8 +70,8 @@ def test_a_ground_truth_may_be_the_whole_row(server, row):
     assert single(TIDY.format(2), row, url=server.url)["acc"] == 1
 
 
-def test_the_recipe_and_the_token_may_stand_in_the_url(strict_server):
-    url = strict_server.url.replace("//", f"//x:{strict_server.token}@") + "?rewards=open-r1-math"
+def test_the_recipe_and_the_token_may_stand_in_the_url(team_server):
+    url = team_server.url + "?rewards=open-r1-math"
     assert single(TIDY.format(2), "2", url=url) == {"score": 3, "acc": 1}
 
 
@@ -127,3 +136,74 @@ def test_calls_from_threads_share_requests(relay):
         found = pool.map(lambda number: single(str(number), "3", url=relay.url)["acc"], range(128))
     assert [number for number, acc in enumerate(found) if acc] == [3]
     assert len(relay.requests) < 64
+
+
+def test_a_hidden_prefill_stops_a_run_at_its_start_only(server):
+    def score(texts, rewards, **options):
+        return compute_score_batch(
+            None, texts, ["2"] * len(texts), url=server.url, rewards=rewards, **options
+        )
+
+    unopened = ["So.</think>2"] * 16
+    with pytest.raises(RewardClientError, match=r"16 of the first 16.*RewardManager"):
+        score(unopened, "accuracy:2")
+    assert score(unopened, "accuracy:2", prefill="")[0]["acc"] == 1
+    assert score(["2"] * 49 + unopened, "accuracy:3")[-1]["acc"] == 1
+
+
+def managed(url, rewards, prefill, written, *, limit=99, in_agent_loop=False):
+    """Call the manager as verl's reward loop does, with arrays as stand-ins for its tensors."""
+    tokenizer, messages = (
+        StandInTokenizer(prefill, special=SPECIAL),
+        [{"role": "user", "content": "Say cat."}],
+    )
+    prompt = tokenizer.encode(tokenizer.apply_chat_template(messages, add_generation_prompt=True))
+    ids, padding = tokenizer.encode(written), [PAD] * 3
+    row = {
+        "data_source": np.str_("d"),
+        "reward_model": {"ground_truth": "2"},
+        "raw_prompt": np.array(messages),
+    }
+    mask = [1] * len(prompt + ids)
+    if in_agent_loop:
+        row |= {"prompt_len": np.int64(len(prompt)), "response_len": np.int64(len(ids))}
+        prompt, mask = prompt + padding, mask + [0] * 6
+    else:
+        prompt, mask = padding + prompt, [0] * 3 + mask + [0] * 3
+    tensors = {"prompts": prompt, "responses": ids + padding, "attention_mask": mask}
+    item = SimpleNamespace(batch={key: np.array(each) for key, each in tensors.items()}, non_tensor_batch=row)
+    config = SimpleNamespace(
+        reward={"reward_kwargs": {"url": url, "rewards": rewards}},
+        actor_rollout_ref=SimpleNamespace(rollout=SimpleNamespace(response_length=limit)),
+    )
+    manager = RewardManager(
+        config=config, tokenizer=tokenizer, compute_score=None, reward_router_address=None
+    )
+    return asyncio.run(manager.run_single([None, item]))
+
+
+@pytest.mark.parametrize("in_agent_loop", [False, True])
+@pytest.mark.parametrize(
+    ("rewards", "prefill", "written", "limit", "score"),
+    [
+        pytest.param("math", "<think>\n", TIDY.format(2)[8:] + "<|im_end|>", 99, 1.2, id="prefill"),
+        pytest.param("accuracy", "<think>\n", "\\boxed{2}", 99, 0, id="unfinished"),
+        pytest.param("accuracy", "", "[THINK]\\boxed{2}", 99, 0, id="special-marks"),
+        pytest.param("truncation_penalty", "", "abc", 3, -0.5, id="cut-off"),
+        pytest.param("truncation_penalty", "", "ab<|im_end|>", 3, 0, id="ends-at-the-limit"),
+        pytest.param("truncation_penalty", "", "ab", 3, 0, id="a-stop-string"),
+        pytest.param([OVERLONG], "", "abcde<|im_end|>", 99, -0.5, id="tokens"),
+        pytest.param("echoes_prompt", "", "cat", 99, 1, id="prompt"),
+    ],
+)
+def test_the_manager_reads_the_tokens(team_server, in_agent_loop, rewards, prefill, written, limit, score):
+    found = managed(team_server.url, rewards, prefill, written, limit=limit, in_agent_loop=in_agent_loop)
+    assert found["reward_score"] == pytest.approx(score)
+
+
+@pytest.mark.parametrize(("answer", "score", "each"), [(2, 2.5, 1), (3, 0, 0)])
+def test_the_manager_gives_each_labels_bare_score(server, answer, score, each):
+    rewards = [{"name": "accuracy", "weight": 2}, {"name": "format", "weight": 0.5, "only_if": "accuracy"}]
+    assert managed(server.url, rewards, "", TIDY.format(answer))["reward_extra_info"] == {
+        "score": score, "acc": each, "unscorable": 0, "reward_accuracy": each, "reward_format": each,
+    }  # fmt: skip

@@ -25,7 +25,7 @@ def make_trainer(folder, problems=PROBLEMS, callbacks=None, url=None, rewards=RE
     }  # fmt: skip
     return GRPOTrainer(
         model=MODEL,
-        reward_funcs=remote_rewards(rewards, url, tokenizer=MODEL),
+        reward_funcs=remote_rewards(rewards, url),
         train_dataset=Dataset.from_list(problems),
         args=GRPOConfig(output_dir=str(folder), **config),
         callbacks=callbacks,

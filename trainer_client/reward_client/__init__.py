@@ -4,7 +4,7 @@ from reward_client.client import AsyncRewardClient, RewardClient
 from reward_client.errors import OutageError, RejectedError, RewardClientError
 from reward_client.result import ScoreResult
 from reward_client.trl.functions import NamedReward, named_reward, remote_rewards
-from reward_client.verl import compute_score, compute_score_async, compute_score_batch
+from reward_client.verl import RewardManager, compute_score, compute_score_async, compute_score_batch
 
 __all__ = [
     "AsyncRewardClient",
@@ -12,6 +12,7 @@ __all__ = [
     "RejectedError",
     "RewardClient",
     "RewardClientError",
+    "RewardManager",
     "ScoreResult",
     "compute_score",
     "compute_score_async",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any, NamedTuple
 
+from reward_client.body import Body
 from reward_client.encoding import MAPPINGS, encode
 from reward_client.errors import RejectedError
 from reward_client.recipe import RemoteRecipe
@@ -24,11 +25,11 @@ _CLOSING = "]}"
 @dataclass(frozen=True)
 class LargeColumn:
     hash: str
-    json: str
+    json: bytes
 
-    def pieces(self, with_value: bool) -> list[str]:
-        opening = f'{{"$hash":"{self.hash}"'
-        return [opening, ',"$value":', self.json, "}"] if with_value else [opening, "}"]
+    def pieces(self, with_value: bool) -> list[bytes]:
+        opening = f'{{"$hash":"{self.hash}"'.encode()
+        return [opening, b',"$value":', self.json, b"}"] if with_value else [opening, b"}"]
 
 
 class BodyDraft(NamedTuple):
@@ -40,17 +41,17 @@ class BodyDraft(NamedTuple):
     def hashes(self) -> set[str]:
         return {piece.hash for piece in self.pieces if isinstance(piece, LargeColumn)}
 
-    def body(self, held: Container[str]) -> bytes:
+    def body(self, held: Container[str]) -> Body:
         """Return the body for a server that holds the columns with these hashes."""
-        texts: list[str] = []
+        texts: list[bytes] = []
         written: set[str] = set()
         for piece in self.pieces:
             if isinstance(piece, str):
-                texts.append(piece)
+                texts.append(piece.encode())
             else:
                 texts += piece.pieces(with_value=piece.hash not in held and piece.hash not in written)
                 written.add(piece.hash)
-        return "".join(texts).encode()
+        return Body(*texts)
 
 
 def groups_to_send(groups: Sequence[Columns], recipe: RemoteRecipe) -> list[dict[str, Any]]:
@@ -119,7 +120,8 @@ def _with_large_ones_hashed(values: list[Any]) -> list[Any]:
     for value in values:
         is_short = type(value) in _NEVER_LARGE or (isinstance(value, str) and len(value) < HASHED_FROM_BYTES)
         if not is_short and id(value) not in large and len(text := encode(value)) >= HASHED_FROM_BYTES:
-            large[id(value)] = LargeColumn(sha256(text.encode()).hexdigest(), text)
+            json = text.encode()
+            large[id(value)] = LargeColumn(sha256(json).hexdigest(), json)
     return [large.get(id(value), value) for value in values] if large else values
 
 

@@ -43,6 +43,8 @@ class Endpoint:
             "base_url": self.url,
             "headers": {"Authorization": f"Bearer {self.token}".encode()} if self.token else {},
             "limits": httpx.Limits(max_connections=CONNECTIONS, max_keepalive_connections=CONNECTIONS),
+            # Loading certificates takes longer than scoring a batch, and plain HTTP has no use for them.
+            "verify": not self.url.startswith("http://"),
             # A proxy named in the environment cannot reach our loopback, and would see the token.
             "trust_env": not self.loopback,
         }

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import httpx
 
+from reward_client.body import Body
 from reward_client.endpoint import Endpoint
 from reward_client.errors import HashMissError, OutageError, RejectedError
 
@@ -32,15 +33,17 @@ MOST_RECOVERIES = 3
 class HttpCall(NamedTuple):
     method: str
     path: str
-    content: bytes | None = None
+    content: Body | None = None
     headers: dict[str, str] | None = None
     wait_seconds: float = LOOKUP_SECONDS
 
     def build(self, pool: httpx.Client | httpx.AsyncClient) -> httpx.Request:
         timeout = httpx.Timeout(self.wait_seconds, connect=CONNECT_SECONDS, pool=None)
-        return pool.build_request(
-            self.method, self.path, content=self.content, headers=self.headers, timeout=timeout
-        )
+        request = pool.build_request(self.method, self.path, headers=self.headers, timeout=timeout)
+        if self.content is not None:
+            # As `content=`, httpx would take it for a stream that only the sync client can send.
+            request.headers["Content-Length"], request.stream = str(len(self.content)), self.content
+        return request
 
 
 class Pause(NamedTuple):

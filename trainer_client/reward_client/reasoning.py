@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterable
 
+# From this share of completions that close reasoning which they never opened, the template opened it.
+UNOPENED_SHARE = 0.25
+
 
 class ReasoningMarks:
     def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from reward_client.reasoning import ReasoningMarks
+from reward_client.result import ScoreResult
 
 # A recipe's name, a list of rewards, or routes.
 Rewards = str | Sequence[str | Mapping[str, Any]] | Mapping[str, Any]
@@ -62,3 +63,17 @@ class RemoteRecipe:
 
     def correctness_labels(self, route: str) -> list[str]:
         return [label for label, entry in self.routes[route].items() if entry["correctness"]]
+
+    def earned(self, result: ScoreResult, label: str, *, weighted: bool) -> list[float | None]:
+        """Return a label's scores in a result with `breakdown`. One whose `only_if` is not met is 0."""
+        assert result.weights is not None
+        assert result.routes is not None
+        weights = result.weights[label]
+        if not weighted:
+            gates = (self.routes[route].get(label, {}).get("only_if") for route in result.routes)
+            weights = [
+                float(gate is None or result.reasons[gate][row] == "correct")
+                for row, gate in enumerate(gates)
+            ]
+        rows = zip(result.total, result.scores[label], weights, strict=True)
+        return [None if total is None or score is None else weight * score for total, score, weight in rows]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from reward_client.batches import TRAINER_LABEL, BodyDraft, Columns, drafts, groups_to_send
+from reward_client.body import Body
 from reward_client.encoding import encode
 from reward_client.endpoint import Endpoint
 from reward_client.errors import HashMissError, RejectedError
@@ -41,7 +42,7 @@ class Session:
         body = encode({"rewards": rewards})
         if (recipe := self._recipes.get(body)) is None:
             catalog = yield from self.catalog()
-            call = HttpCall("POST", "/rewards", body.encode(), _JSON)
+            call = HttpCall("POST", "/rewards", Body(body.encode()), _JSON)
             recipe = RemoteRecipe.of((yield from exchange(self.endpoint, call, "labels")), catalog)
             if len(self._recipes) >= MAX_RECIPES:
                 self._recipes.clear()
@@ -109,10 +110,11 @@ class Session:
         self._held |= draft.hashes
         return response
 
-    def _send(self, body: bytes, recipe: RemoteRecipe) -> Steps[dict[str, Any]]:
+    def _send(self, body: Body, recipe: RemoteRecipe) -> Steps[dict[str, Any]]:
         headers = _JSON
-        if len(body) >= GZIP_FROM_BYTES and not self.endpoint.loopback:
-            body, headers = gzip.compress(body, compresslevel=1), {**_JSON, "Content-Encoding": "gzip"}
+        if not self.endpoint.loopback and len(body) >= GZIP_FROM_BYTES:
+            body = Body(gzip.compress(bytes(body), compresslevel=1))
+            headers = {**_JSON, "Content-Encoding": "gzip"}
         call = HttpCall("POST", "/score", body, headers, recipe.deadline_seconds + DEADLINE_MARGIN_SECONDS)
         return exchange(self.endpoint, call, "total")
 

@@ -28,17 +28,7 @@ class RemoteReward:
         if self._weighted and any(entry["weight"] != 1 for entry in recipe.entries(label)):
             check_weights_apply_once(calling_trainer(kwargs), self)
         result = self._scorer.score(self, {"prompts": prompts, "completions": completions, **kwargs})
-        assert result.weights is not None
-        assert result.routes is not None
-        weights = result.weights[label]
-        if not self._weighted:
-            gates = (recipe.routes[route].get(label, {}).get("only_if") for route in result.routes)
-            weights = [
-                float(gate is None or result.reasons[gate][row] == "correct")
-                for row, gate in enumerate(gates)
-            ]
-        rows = zip(result.total, result.scores[label], weights, strict=True)
-        return [None if total is None or score is None else weight * score for total, score, weight in rows]
+        return recipe.earned(result, label, weighted=self._weighted)
 
     def __repr__(self) -> str:
         return f"RemoteReward({self.__name__!r}, weighted={self._weighted})"
@@ -59,7 +49,8 @@ def remote_rewards(
 
     They share one request per batch. Rewards that the server cannot score raise RejectedError here.
 
-    tokenizer:            a tokenizer or its name (default REWARD_TOKENIZER), for `prefill` and `truncated`.
+    tokenizer:            a tokenizer or its name (default REWARD_TOKENIZER), for `AsyncGRPOTrainer` or a
+                          `rollout_func`. Otherwise the trainer's own is used.
     prefill:              what the chat template puts before every completion, if you would rather say it.
     chat_template_kwargs: for `AsyncGRPOTrainer`. Other trainers' own are used.
     weighted:             False returns bare scores, for use with TRL's `reward_weights`.

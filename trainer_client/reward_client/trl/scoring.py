@@ -15,7 +15,7 @@ from reward_client.recipe import RemoteRecipe
 from reward_client.result import ScoreResult, faults, figures_by_route
 from reward_client.trl.batch import TrainerBatch, read_batch
 from reward_client.trl.completions import CompletionReader
-from reward_client.trl.trainer import calling_trainer, gather_rows, group_size, rank_count
+from reward_client.trl.trainer import calling_trainer, calls_directly, gather_rows, group_size, rank_count
 
 # Batches whose scores some function has yet to collect. `AsyncGRPOTrainer` scores several at once.
 WAITING_BATCHES = 16
@@ -77,7 +77,7 @@ class SharedScorer:
         log_metric, log_extra = kwargs.get("log_metric"), kwargs.get("log_extra")
         keeps_table = bool(log_extra and getattr(trainer, "log_completions", True))
         problems = batch.problems()
-        groups = self._reader.groups(batch, problems, self.recipe, trainer)
+        groups = self._reader.groups(batch, problems, self.recipe, trainer, function)
         started = time.perf_counter()
         result = self._client.score(
             groups, self.recipe.rewards, details="brief" if keeps_table else False, breakdown=True
@@ -85,7 +85,7 @@ class SharedScorer:
         seconds = time.perf_counter() - started
 
         # Behind a user's own function, other ranks may not get here, and waiting for them would hang.
-        ranks_meet = trainer is not None and function in trainer.reward_funcs
+        ranks_meet = calls_directly(trainer, function)
         figures = self._settle_groups(result, problems, trainer if ranks_meet else None)
         if log_metric and result.total:
             log_metric("reward_service/none_rate", result.total.count(None) / len(result.total))

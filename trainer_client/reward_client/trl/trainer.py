@@ -1,4 +1,4 @@
-"""What the calling trainer knows and does not pass: its template, its weights and its other ranks.
+"""What the calling trainer knows and does not pass: its tokenizer, its weights and its other ranks.
 
 All of it is optional. `AsyncGRPOTrainer` passes no hooks, and then there is no trainer to ask.
 """
@@ -17,6 +17,16 @@ def calling_trainer(kwargs: Mapping[str, Any]) -> Any:
     return trainer if hasattr(trainer, "reward_funcs") else None
 
 
+def calls_directly(trainer: Any, function: Any) -> bool:
+    """Return whether the trainer calls this function itself, with no function of the user's in between."""
+    return trainer is not None and function in trainer.reward_funcs
+
+
+def processor_of(trainer: Any) -> Any:
+    """Return what rendered the prompts, or None. A `rollout_func` may render them in a way of its own."""
+    return None if getattr(trainer, "rollout_func", None) else getattr(trainer, "processing_class", None)
+
+
 def template_options(trainer: Any) -> dict[str, Any]:
     return {
         "chat_template": getattr(trainer, "chat_template", None),
@@ -26,7 +36,7 @@ def template_options(trainer: Any) -> dict[str, Any]:
 
 def check_weights_apply_once(trainer: Any, function: Any) -> None:
     """Raise if the trainer would weight a function's weighted scores again, or would undo their weight."""
-    if trainer is None or function not in trainer.reward_funcs:
+    if not calls_directly(trainer, function):
         return
     weights = getattr(trainer, "reward_weights", None)
     is_weighted_again = weights is not None and weights[trainer.reward_funcs.index(function)] != 1

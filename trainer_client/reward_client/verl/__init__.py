@@ -1,5 +1,6 @@
-"""Functions for verl's `custom_reward_function`. Nothing here imports verl."""
+"""A reward manager for verl, and functions for its `custom_reward_function`. Importing them needs no verl."""
 
 from reward_client.verl.functions import compute_score, compute_score_async, compute_score_batch
+from reward_client.verl.manager import RewardManager
 
-__all__ = ["compute_score", "compute_score_async", "compute_score_batch"]
+__all__ = ["RewardManager", "compute_score", "compute_score_async", "compute_score_batch"]
