@@ -82,7 +82,9 @@ def report_fairness() -> None:
     with running_server(cores=1, REWARD_CACHE_ENTRIES=0) as server, ThreadPoolExecutor(12) as pool:
         scores = [pool.submit(judge, server, number) for number in range(12)]
         time.sleep(3)
-        seconds = timed(lambda: server.score("math", math_groups(seed=1, groups=1, replies=16, chars=2000)))
+        seconds = timed(
+            lambda: server.score("math", math_groups(seed=1, groups=1, completions=16, chars=2000))
+        )
         report("12 requests at once on one core, 2 s each: passed", sum(score.result() for score in scores))
         report("a math batch of 16 meanwhile", seconds, " s")
 

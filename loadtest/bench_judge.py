@@ -30,7 +30,7 @@ def report_waiting(server: Server, reward: str, rows: int) -> None:
         assert set(server.score([reward], [{"answer": "a", "completions": completions}])["total"]) == {1}
 
     report(f"{reward}: {rows} distinct verdicts", timed(ask), " s")
-    math = partial(server.score, "math", math_groups(seed=0, groups=512, replies=8, chars=2000))
+    math = partial(server.score, "math", math_groups(seed=0, groups=512, completions=8, chars=2000))
     (alone,) = in_turns(math, rounds=5)
     with meanwhile(ask):
         (beside,) = in_turns(math, rounds=5)

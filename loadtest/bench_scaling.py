@@ -61,7 +61,7 @@ def report_axes() -> None:
 
 def main() -> None:
     begin(__doc__, reads_cases=False)
-    texts = partial(math_groups, groups=512, replies=16, chars=3000)
+    texts = partial(math_groups, groups=512, completions=16, chars=3000)
     with running_server() as server:
         report_front_share(server, "six text rewards", SIX_TEXT_REWARDS, texts)
         report_front_share(server, "recipe math", "math", lambda seed: texts(seed + 3))

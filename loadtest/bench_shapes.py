@@ -1,4 +1,5 @@
-"""Every reward through every way in, on generated batches that are small, many or long.
+"""Ways in: every reward through each, on batches that are small, many or long.
+Inputs: always generated.
 
 first    ms of the reward's first request, which pays for what is loaded late
 new      ms through HTTP on rows that the server has not seen; then that against `format` on the same rows
@@ -8,7 +9,6 @@ command  seconds of `reward-service score`, with its start
 """
 
 import argparse
-import asyncio
 import json
 import os
 import random
@@ -27,15 +27,11 @@ from loadtest.generated.rollouts import Case, Generator, after_tool_messages, af
 from loadtest.generated.structured import json_schema_case, tool_calls_case
 from loadtest.harness import running_server
 from loadtest.judge_stand_in import JudgeStandIn
-from loadtest.light_client import connected
 from loadtest.measure import timed
-from loadtest.shapes import Group
-from loadtest.ways import Entrances, command_seconds
-from reward_client import RewardClient
-from reward_service import Scorer
+from loadtest.shapes import Group, code_groups, with_counts
+from loadtest.ways import Entrances, command_seconds, entrances_to
 
-CONNECTIONS = 16
-WAYS = ("client", "Scorer", "TRL", "verl", "verl batch", "/slime", "/openrlhf", "/run_code")
+WAYS = ("client", "async", "Scorer", "TRL", "verl", "verl batch", "/slime", "/openrlhf", "/run_code")
 HEADINGS = ("first", "new", "/format", "again", *WAYS, "command")
 ONE_AT_A_TIME = ("verl", "/slime", "/openrlhf")
 TEXT_ONLY = ("verl batch", *ONE_AT_A_TIME)
@@ -81,6 +77,11 @@ def mixed_case(rng: random.Random, completions: int, chars: int) -> Case:
     return rng.choice((*kinds, multiple_choice_case))(rng, completions, chars)
 
 
+def large_tests_case(rng: random.Random, completions: int, _: int) -> Case:
+    (group,) = code_groups(rng.getrandbits(32), 1, completions, tests=4, test_chars=450_000)
+    return {"group": group | {"completions": [each["text"] for each in group["completions"]]}}
+
+
 def plain(name: str, *arguments: Any, **options: Any) -> Workload:
     return Workload(name, [name], *arguments, **options)
 
@@ -110,6 +111,7 @@ WORKLOADS = (
     Workload("llm_judge, a stand-in", ["llm_judge"], judged_case, TEXT[::2]),
     Workload("auto", "auto", mixed_case),
     plain("code", stdin_case, PYTHON, runs_on_stdin=True),
+    Workload("code, 4 MB of tests", ["code"], large_tests_case, (Shape(1, 4, 100, 1),), runs_on_stdin=True),
     plain("binary_code", function_case, PYTHON),
     plain("cf_code", codeforces_case, COMPILED),
     plain("ioi_code", ioi_case, COMPILED),
@@ -120,9 +122,7 @@ def batch(workload: Workload, shape: Shape, number: int) -> list[Group]:
     rng = random.Random(f"{workload.name} {shape} {number}")
     groups = [workload.generate(rng, shape.completions, shape.chars)["group"] for _ in range(shape.groups)]
     for group in groups:
-        group["completions"] = [
-            {"text": text, "tokens": len(str(text)) // 4, "truncated": False} for text in group["completions"]
-        ]
+        group["completions"] = list(map(with_counts, group["completions"]))
     return groups
 
 
@@ -150,6 +150,7 @@ def row_cells(entrances: Entrances, workload: Workload, recipe: str, shape: Shap
         f"{new / baseline:.1f}",
         f"{1000 * best['again']:.1f}",
         *(f"{best[name] / best['again']:.1f}" if name in best else "-" for name in WAYS),
+        f"{command_seconds(recipe, groups):.2f}",
     ]
 
 
@@ -163,29 +164,21 @@ def main() -> None:
     parser.add_argument("words", nargs="*", help="time only the rows whose name holds one of these")
     parser.add_argument("--data", help="not read: these inputs are always generated")
     words = parser.parse_args().words or [""]
+    chosen = [each for each in WORKLOADS if any(word in each.name for word in words)]
     # A URL cannot hold a reward's parameters, so each list of rewards becomes a recipe.
-    recipes = {f"row{at}": each.recipe for at, each in enumerate(WORKLOADS) if each.recipe != "auto"}
+    recipes = {f"row{at}": each.recipe for at, each in enumerate(chosen) if isinstance(each.recipe, list)}
     print(f"\n{__doc__}")
     with tempfile.NamedTemporaryFile(suffix=".yaml") as file, JudgeStandIn() as judge:
         Path(file.name).write_text(json.dumps(recipes))
         settings = judge.environment | {"REWARD_RECIPES": file.name, "REWARD_CACHE_ENTRIES": "0"}
+        # `Scorer` and the command read them from here.
         os.environ.update(settings)
-        with (
-            running_server(**settings) as server,
-            RewardClient(server.url) as client,
-            Scorer() as scorer,
-            asyncio.Runner() as runner,
-        ):
+        with running_server(**settings) as server, entrances_to(server.url) as entrances:
             print_row("", "", HEADINGS)
-            for at, workload in enumerate(WORKLOADS):
+            for at, workload in enumerate(chosen):
                 recipe = f"row{at}" if f"row{at}" in recipes else workload.recipe
-                for shape in workload.shapes if any(word in workload.name for word in words) else ():
-                    with connected(server.url, CONNECTIONS) as send:
-                        cells = row_cells(
-                            Entrances(server.url, send, client, scorer, runner), workload, recipe, shape
-                        )
-                    command = command_seconds(recipe, batch(workload, shape, 0))
-                    print_row(workload.name, str(shape), [*cells, f"{command:.2f}"])
+                for shape in workload.shapes:
+                    print_row(workload.name, str(shape), row_cells(entrances, workload, recipe, shape))
 
 
 if __name__ == "__main__":

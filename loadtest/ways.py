@@ -6,21 +6,29 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from loadtest.light_client import Send, post
+from loadtest.light_client import Send, connected, post
 from loadtest.measure import timed
 from loadtest.shapes import Group
-from reward_client import RewardClient, compute_score_async, compute_score_batch, remote_rewards
+from reward_client import (
+    AsyncRewardClient,
+    RewardClient,
+    compute_score_async,
+    compute_score_batch,
+    remote_rewards,
+)
 from reward_service import Scorer
 from reward_service.rewards.code.fences import last_program
 
 Totals = list[float | None]
 Way = Callable[[], Totals]
 
+CONNECTIONS = 16
 PROMPT = "<|im_start|>user\nSolve problem {}.<|im_end|>\n<|im_start|>assistant\n"
 END = "<|im_end|>"
 
@@ -32,6 +40,7 @@ class Entrances:
     url: str
     send: Send
     client: RewardClient
+    async_client: AsyncRewardClient
     scorer: Scorer
     runner: asyncio.Runner
 
@@ -80,6 +89,7 @@ class Entrances:
 
         return {
             "client": lambda: self.client.score(groups, recipe).total,
+            "async": lambda: self.runner.run(self.async_client.score(groups, recipe)).total,
             "Scorer": lambda: self.scorer.score(groups, recipe).total,
             "TRL": trl,
             "verl": lambda: self.runner.run(verl_calls()),
@@ -97,6 +107,17 @@ class Entrances:
         runs = self.send([post("/run_code", body) for body in bodies])
         outputs = (run["run_result"]["stdout"] for run in runs)
         return sum(output == test["output"] for output, test in zip(outputs, tests, strict=True)) / len(tests)
+
+
+@contextmanager
+def entrances_to(url: str) -> Iterator[Entrances]:
+    with (
+        connected(url, CONNECTIONS) as send,
+        RewardClient(url) as client,
+        Scorer() as scorer,
+        asyncio.Runner() as runner,
+    ):
+        yield Entrances(url, send, client, AsyncRewardClient(url), scorer, runner)
 
 
 def _columns(group: Group) -> dict[str, Any]:
