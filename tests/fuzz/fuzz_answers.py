@@ -11,7 +11,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["reward_service"]):
-    from reward_service.rewards.math import warm_up
+    from reward_service.rewards.math import build_parser
     from reward_service.rewards.math.extract import find_answer
     from reward_service.rewards.math.extract.numeric import final_number
     from reward_service.rewards.math.gold import BadGoldError, read_gold
@@ -40,7 +40,7 @@ def seeds() -> list[str]:
 
 
 def main() -> None:
-    warm_up()
+    build_parser()
     texts = seeds()
     tokens = sorted(
         {token for text in texts for token in re.findall(r"\\[a-zA-Z]+|</?\w+>|[^\x00-\x7f]", text)}

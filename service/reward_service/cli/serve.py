@@ -14,12 +14,12 @@ def serve(
     plugin: options.Plugin = None,
 ) -> None:
     """Run the server, on every core that it may use."""
-    from reward_service.engine.executors.zygote import Zygote
+    from reward_service.engine.executors.zygote import commands_zygote
 
     # Until `settle_heap`: collections during the imports find nothing.
     gc.disable()
     # Started first, so that it warms up while this process imports the web framework.
-    with Zygote() as zygote:
+    with commands_zygote(warm=True) as zygote:
         from reward_service.server.server import run_server
 
         run_server(host, port, zygote)

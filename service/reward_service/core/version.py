@@ -1,5 +1,6 @@
 """The version of the service, and the hash of all that decides its verdicts."""
 
+import os
 import sys
 from functools import cache
 from hashlib import sha256
@@ -30,9 +31,11 @@ def source_hash() -> str:
     package = Path(__file__).parents[1]
     digest = sha256(ascii([sys.version_info[:2], *map(package_version, _DECIDING_PACKAGES)]).encode())
     for folder in _DECIDING_FOLDERS:
-        for path in sorted((package / folder).rglob("*.*")):
-            if "__pycache__" not in path.parts:
-                digest.update(f"{path.relative_to(package)}\0".encode() + path.read_bytes())
+        for place, folders, names in os.walk(package / folder):
+            folders[:] = sorted(set(folders) - {"__pycache__"})
+            for path in (os.path.join(place, name) for name in sorted(names)):
+                with open(path, "rb") as file:
+                    digest.update(f"{path.removeprefix(str(package))}\0".encode() + file.read())
     return digest.hexdigest()
 
 

@@ -6,12 +6,10 @@ from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
-from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_delay, wait_random_exponential
-
 from reward_service.core.errors import BadRequestError, BusyError, SetupError, UnavailableError
 from reward_service.core.loopback import is_loopback
 from reward_service.core.settings import current_settings
-from reward_service.engine.executors.zygote import Zygote
+from reward_service.engine.executors.zygote import commands_zygote
 
 _RETRY_SECONDS = 600
 _CONNECT_SECONDS = 10
@@ -20,7 +18,7 @@ _RESPONSE_MARGIN_SECONDS = 60
 
 
 class Backend(NamedTuple):
-    # The response to GET /rewards.
+    # The response to GET /rewards, of which the languages may be missing.
     catalog: Mapping[str, Any]
     # These take the bodies of POST /rewards and POST /score.
     describe: Callable[[dict[str, Any]], Awaitable[Any]]
@@ -29,16 +27,16 @@ class Backend(NamedTuple):
 
 @asynccontextmanager
 async def local_backend() -> AsyncIterator[Backend]:
-    # Started first, so that it warms up while this process imports the rest.
-    with Zygote() as zygote:
-        from reward_service.engine.describe import describe_catalog, describe_recipe
+    with commands_zygote(warm=False) as zygote:
+        from reward_service.engine.admission import when_not_busy
+        from reward_service.engine.describe import describe_recipe, describe_rewards
         from reward_service.engine.engine import Engine
 
         async with Engine(current_settings(), zygote) as engine:
             yield Backend(
-                await engine.call("cpu", describe_catalog),
+                await engine.call("cpu", describe_rewards),
                 lambda body: engine.call("cpu", describe_recipe, body["rewards"]),
-                lambda body: _retrying(BusyError)(engine.score, body),
+                lambda body: when_not_busy(partial(engine.score, body), _RETRY_SECONDS),
             )
 
 
@@ -79,7 +77,9 @@ async def remote_backend(url: str) -> AsyncIterator[Backend]:
         yield Backend(catalog, partial(post, "/rewards"), partial(post, "/score"))
 
 
-def _retrying(*errors: type[Exception]) -> AsyncRetrying:
+def _retrying(*errors: type[Exception]) -> Callable[..., Awaitable[dict[str, Any]]]:
+    from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_delay, wait_random_exponential
+
     return AsyncRetrying(
         retry=retry_if_exception_type(errors),
         wait=wait_random_exponential(min=1, max=15),

@@ -14,10 +14,16 @@ from reward_service.core.version import version
 from reward_service.engine.request import load_recipe, pack
 from reward_service.rewards.availability import why_unavailable
 from reward_service.rewards.kinds import KIND_COLUMNS
-from reward_service.sandbox.availability import working_languages
 
 
 def describe_catalog() -> dict[str, Any]:
+    from reward_service.sandbox.availability import working_languages
+
+    return {**describe_rewards(), "languages": working_languages()}
+
+
+def describe_rewards() -> dict[str, Any]:
+    """Return the catalog without its languages, to list which every toolchain has to be started."""
     catalog, settings = current_catalog(), current_settings()
     return {
         "version": version(),
@@ -34,7 +40,6 @@ def describe_catalog() -> dict[str, Any]:
             }
             for name, reward in catalog.rewards.items()
         },
-        "languages": working_languages(),
         "recipes": dict(catalog.recipes),
         "reasoning_marks": reasoning_marks(),
         "limits": {

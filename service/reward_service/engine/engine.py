@@ -26,7 +26,6 @@ from reward_service.engine.request import Batch, read_batch
 from reward_service.engine.slices import Slice, Whole, slices_of
 from reward_service.engine.spool import Span, Spool
 from reward_service.engine.stored_columns import names_stored_columns
-from reward_service.sandbox.local.python_install import programs_python
 from reward_service.sandbox.selection import check_provider
 
 T = TypeVar("T")
@@ -54,8 +53,6 @@ class Engine:
         self._micro_batcher = MicroBatcher(self._score_together)
 
     async def __aenter__(self) -> Self:
-        with use_settings(self.settings):
-            programs_python()  # A wrong REWARD_PYTHON stops the start.
         async with AsyncExitStack() as stack:
             stack.push_async_callback(asyncio.to_thread, self._zygote.close)
             for executor in self.executors.values():

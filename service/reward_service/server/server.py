@@ -12,12 +12,13 @@ import uvloop
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from reward_service.core.errors import SetupError
+from reward_service.core.heap import settle_heap
 from reward_service.core.logs import log
 from reward_service.core.settings import current_settings, use_settings
 from reward_service.core.version import version
 from reward_service.engine.admission import Admission
 from reward_service.engine.engine import Engine
-from reward_service.engine.executors.capacity import open_file_limit, settle_heap
+from reward_service.engine.executors.capacity import open_file_limit
 from reward_service.engine.executors.zygote import Zygote
 from reward_service.sandbox.selection import why_code_cannot_run
 from reward_service.server.access import token_in_force

@@ -1,6 +1,5 @@
 """How much of the machine this process may use, and the limits that our own processes adjust."""
 
-import gc
 import math
 import os
 import resource
@@ -14,8 +13,6 @@ from reward_service.sandbox.interface import Limits
 CGROUPS = Path("/sys/fs/cgroup")
 OWN_CGROUPS = Path("/proc/self/cgroup")
 _ENOUGH_OPEN_FILES = 65_536
-# A batch is many small containers with no cycles, which the default of 700 would scan again and again.
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def usable_cores() -> int:
@@ -65,10 +62,3 @@ def _cgroup_folders() -> Iterator[Path]:
             _, controllers, path = line.split(":", 2)
             own = Path(path.lstrip("/"))
             yield from (CGROUPS / controllers / folder for folder in (own, *own.parents))
-
-
-def settle_heap() -> None:
-    """Call once start-up is over. What it made is never scanned again, so forks keep sharing its pages."""
-    gc.freeze()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    gc.enable()

@@ -12,6 +12,7 @@ from typing import NoReturn
 from reward_service.core import memfile
 from reward_service.core.catalog import current_catalog
 from reward_service.core.errors import SetupError
+from reward_service.core.heap import settle_heap
 from reward_service.core.logs import configure_logs
 from reward_service.core.registry import register
 from reward_service.core.scheduling import use_scheduler
@@ -19,28 +20,31 @@ from reward_service.core.settings import read_settings, use_settings
 from reward_service.core.version import source_hash
 from reward_service.engine.body import allow_long_integers
 from reward_service.engine.executors.board import CoreLender
-from reward_service.engine.executors.capacity import raise_open_file_limit, settle_heap
+from reward_service.engine.executors.capacity import raise_open_file_limit
 from reward_service.engine.executors.shared_worker import serve_shared
 from reward_service.engine.executors.wire import frame, receive_call
 from reward_service.engine.executors.zygote import SHARED_WORKER
 from reward_service.engine.shared_store import open_shared_store
 from reward_service.rewards import math
+from reward_service.sandbox.local.python_install import programs_python
 from reward_service.sandbox.selection import close_sandboxes
 
 _SECONDS_TO_TIDY_UP = 2
 
 
-def main(control: socket.socket, callers_rewards: int) -> NoReturn:
+def main() -> NoReturn:
+    descriptor, callers_rewards, warm = map(int, sys.argv[1:])
+    control = socket.socket(fileno=descriptor)
     try:
         with use_settings(read_settings()) as settings:
             configure_logs(settings.log_level)
-            _load_everything(callers_rewards)
+            _load_everything(callers_rewards, bool(warm))
             _serve_forks(control, None)
     except SetupError as error:
         _serve_forks(control, str(error))
 
 
-def _load_everything(callers_rewards: int) -> None:
+def _load_everything(callers_rewards: int, warm: bool) -> None:
     """Do once here what every worker needs, so that they share its memory."""
     allow_long_integers()
     for module in "assemble", "describe", "executors.helpers":
@@ -51,7 +55,10 @@ def _load_everything(callers_rewards: int) -> None:
     current_catalog()
     source_hash()
     open_shared_store()
-    math.warm_up()
+    programs_python()  # A wrong REWARD_PYTHON stops the start.
+    math.load_rules()
+    if warm:
+        math.build_parser()
     settle_heap()
 
 
@@ -99,7 +106,3 @@ def _be_worker(front: socket.socket, shared: bool, setup_error: str | None) -> N
         close_sandboxes()
     finally:
         os._exit(0)
-
-
-if __name__ == "__main__":
-    main(socket.socket(fileno=int(sys.argv[1])), int(sys.argv[2]))

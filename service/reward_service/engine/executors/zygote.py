@@ -8,8 +8,9 @@ import os
 import socket
 import subprocess
 import sys
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Self
 
 from reward_service.core import memfile
@@ -18,14 +19,21 @@ OWN_WORKER, SHARED_WORKER = b"w", b"s"
 _SECRETS = frozenset({"REWARD_TOKEN", "REWARD_REDIS_URL"})
 # For a shared worker to stop its VMs.
 _CLOSE_SECONDS = 90
+# Collections during the imports would find nothing.
+_BOOT = "import gc; gc.disable(); from reward_service.engine.executors.worker import main; main()"
 
 
 class Zygote:
-    def __init__(self, variables: Mapping[str, str] | None = None, callers_rewards: bytes = b"") -> None:
-        """`variables` are settings on top of the environment's. `callers_rewards` are pickled."""
+    def __init__(
+        self, variables: Mapping[str, str] | None = None, callers_rewards: bytes = b"", *, warm: bool = True
+    ) -> None:
+        """`variables` are settings on top of the environment's. `callers_rewards` are pickled.
+
+        One that is not `warm` is ready sooner, and leaves the formula parser to the workers that need it.
+        """
         environment = {**os.environ, **(variables or {})}
         self._environment = {name: value for name, value in environment.items() if name not in _SECRETS}
-        self._callers_rewards = callers_rewards
+        self._callers_rewards, self._warm = callers_rewards, warm
         self._start()
 
     def _start(self) -> None:
@@ -33,13 +41,7 @@ class Zygote:
         with theirs, open(memfile.create(self._callers_rewards), "rb") as rewards:
             descriptors = [theirs.fileno(), rewards.fileno()]
             self._process = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    "reward_service.engine.executors.worker",
-                    *map(str, descriptors),
-                ],
+                [sys.executable, "-P", "-c", _BOOT, *map(str, descriptors), str(int(self._warm))],
                 stdin=subprocess.DEVNULL,
                 # A plug-in's print must not land in a command's output.
                 stdout=2,
@@ -67,6 +69,25 @@ class Zygote:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+_head_start: ContextVar[Zygote] = ContextVar("head_start")
+
+
+@contextmanager
+def head_start(*, warm: bool) -> Iterator[None]:
+    """Start the zygote that `commands_zygote` will return."""
+    with Zygote(warm=warm) as zygote:
+        token = _head_start.set(zygote)
+        try:
+            yield
+        finally:
+            _head_start.reset(token)
+
+
+def commands_zygote(*, warm: bool) -> Zygote:
+    """Return the zygote that has had a head start, or else a new one."""
+    return _head_start.get(None) or Zygote(warm=warm)
 
 
 class SharedWorker:
