@@ -84,7 +84,7 @@ def test_the_service_alone_in_its_container(podman, island):
     assert not island.get(f"{URL}/rewards"), "served without the token"
     island.run(sys.executable, "-m", "loadtest.smoke", env={"REWARD_URL": URL, "REWARD_TOKEN": token})
     run(*podman, "healthcheck", "run", name)
-    run(*podman, "exec", name, "python", "-c", "import e2b, jieba, morphcloud, pyarrow")
+    run(*podman, "exec", name, "python", "-c", "import e2b, morphcloud, pyarrow, rjieba")
 
     status = Path(f"/proc/{inspect(podman, name)['State']['Pid']}/status").read_text()
     assert {"Uid:\t10001\t10001\t10001\t10001", "CapBnd:\t0000000000000000", "Seccomp:\t2"} <= set(

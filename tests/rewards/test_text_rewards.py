@@ -1,14 +1,16 @@
 import json
+import random
 import re
 from pathlib import Path
 
+import jieba
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from reward_service.rewards import Completion, Group, Params
 from reward_service.rewards.formatting import reasoning_steps, strict_format
-from reward_service.rewards.repetition import RepetitionParams, repetition_penalty
+from reward_service.rewards.repetition import RepetitionParams, chinese_words, repetition_penalty
 
 FORMULAS = [json.loads(line) for line in (Path(__file__).parent / "formulas.jsonl").read_text().splitlines()]
 TIDY = "<think>\na\n</think>\n<answer>\n{}\n</answer>"
@@ -89,6 +91,23 @@ def test_length_scope(server, scope, expected):
 def test_chinese_repetition_counts_jiebas_words(server):
     reward = {"name": "repetition_penalty", "params": {"language": "zh", "ngram_size": 1}}
     assert scores(server, reward, ["我们学习数学我们学习", "今天天气很好"]) == [-0.4, 0]
+
+
+def test_chinese_words_are_those_of_open_r1s_segmenter(tmp_path):
+    jieba.dt.tmp_dir = tmp_path
+    pieces = [
+        *"ab12._-%+#& \n\r，。é３😀鑫燚的是㐀𠀀\u9fef\uf900",
+        "我们",
+        "数学",
+        "T恤",
+        "C++",
+        "卡拉OK",
+        "AT&T",
+    ]
+    seeded = random.Random(0)
+    for _ in range(3000):
+        text = "".join(seeded.choices(pieces, k=seeded.randint(0, 8)))
+        assert chinese_words(text) == jieba.lcut(text)
 
 
 def test_megabytes_of_near_misses_are_scored(server):

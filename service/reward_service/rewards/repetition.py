@@ -1,39 +1,30 @@
 """A penalty for completions that go round in circles."""
 
 import re
-from functools import cache
-from importlib.util import find_spec
-from itertools import islice, pairwise
-from typing import Any, Literal
+from itertools import islice
+from typing import Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from reward_service.core.completion import Completion
 from reward_service.core.contract import Group, Params, Score
 from reward_service.core.registry import reward
 
-# jieba takes quadratic time on an unbroken run of the characters that it segments. No sentence is this long.
-_LONGEST_RUN = 1000
-_RUN = re.compile(r"[\u4e00-\u9fd5a-zA-Z0-9+#&._%\-]+")
+# jieba-rs is 30 times as fast as jieba, which open-r1 uses, and cuts otherwise in these two places only.
+_RARE_CHARACTER = re.compile("([\u3400-\u4dbf\u9fd6-\u9fff\uf900-\ufaff\U00020000-\U0003ffff])")
+_ASCII_WORD = re.compile(r"[a-zA-Z0-9]+(?:\.\d+)?%?|[^a-zA-Z0-9]+")
 
 
 class RepetitionParams(Params):
     ngram_size: int = Field(3, ge=1, le=128, description="In words.")
     max_penalty: float = Field(-1.0, ge=-1e9, le=0, description="For a completion that is all repeats.")
-    language: Literal["en", "zh"] = Field("en", description="en splits on spaces; zh uses jieba.")
-
-    @field_validator("language")
-    @classmethod
-    def _segmenter_is_installed(cls, language: str) -> str:
-        if language == "zh" and not find_spec("jieba"):
-            raise ValueError('"zh" needs jieba on the server. Install reward-service with the extra "zh".')
-        return language
+    language: Literal["en", "zh"] = Field("en", description="en splits on spaces; zh as jieba does.")
 
 
 @reward("repetition_penalty", params=RepetitionParams)
 def repetition_penalty(completion: Completion, group: Group, params: RepetitionParams) -> Score:
     """max_penalty times the share of word n-grams that are repeats."""
-    words = _chinese_words(completion.text) if params.language == "zh" else completion.text.lower().split()
+    words = chinese_words(completion.text) if params.language == "zh" else completion.text.lower().split()
     count = len(words) - params.ngram_size + 1
     if count < 1:
         return Score(0.0)
@@ -43,23 +34,15 @@ def repetition_penalty(completion: Completion, group: Group, params: RepetitionP
     return Score(params.max_penalty * repeats / count if repeats else 0.0)
 
 
-def _chinese_words(text: str) -> list[str]:
-    cuts = [
-        cut
-        for run in _RUN.finditer(text)
-        for cut in range(run.start() + _LONGEST_RUN, run.end(), _LONGEST_RUN)
-    ]
-    return [
-        word for start, stop in pairwise([0, *cuts, len(text)]) for word in _segmenter().cut(text[start:stop])
-    ]
+def chinese_words(text: str) -> list[str]:
+    """Return the pieces that `jieba.cut` gives."""
+    import rjieba
 
-
-@cache
-def _segmenter() -> Any:
-    import jieba
-
-    # Not `initialize()`, which trusts a cache file in the shared temporary folder.
-    segmenter = jieba.Tokenizer()
-    segmenter.FREQ, segmenter.total = segmenter.gen_pfdict(segmenter.get_dict_file())
-    segmenter.initialized = True
-    return segmenter
+    words = []
+    for part in _RARE_CHARACTER.split(text):
+        for word in rjieba.cut(part):
+            if word.isascii() and ("." in word or "-" in word or "_" in word):
+                words += _ASCII_WORD.findall(word)
+            else:
+                words.append(word)
+    return words
