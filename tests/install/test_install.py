@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -11,10 +10,8 @@ from contextlib import contextmanager
 import pytest
 
 from loadtest.services import answers, await_true, free_port
-from tests.test_docs import PAGES, REPOSITORY
-
-BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-DOCUMENTED_URL = "http://127.0.0.1:8790"
+from tests.docs.commands import output_of, runs_from_wheels, script_of
+from tests.docs.manual import BLOCKS, DOCUMENTED_URL, REPOSITORY, shows
 
 MAIN_JOB = """
 from reward_client import RewardClient
@@ -29,17 +26,6 @@ print(RewardClient().score(groups, rewards=["accuracy", "code"]).total)
 """
 
 
-def examples(is_wanted):
-    """Each wanted block, with the JSON block that follows it, if one does."""
-    for page in PAGES:
-        blocks = BLOCK.findall(page.read_text())
-        for number, (block, after) in enumerate(zip(blocks, [*blocks[1:], ("", "")], strict=False)):
-            if is_wanted(*block):
-                yield pytest.param(
-                    block[1], after[1] if after[0] == "json" else None, id=f"{page.stem}-{number}"
-                )
-
-
 class Installation:
     def __init__(self, folder, *requirements):
         self.folder, self.port = folder, free_port()
@@ -51,8 +37,10 @@ class Installation:
     def install(self, *requirements):
         self.run("pip", "install", "-q", "-c", REPOSITORY / "constraints.txt", *requirements)
 
-    def run(self, *command):
-        result = subprocess.run(command, cwd=self.folder, env=self.env, capture_output=True, text=True)
+    def run(self, *command, folder=None):
+        result = subprocess.run(
+            command, cwd=folder or self.folder, env=self.env, capture_output=True, text=True
+        )
         assert result.returncode == 0, result.stdout + result.stderr
         return result.stdout
 
@@ -78,7 +66,6 @@ def from_wheels(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheels")
     build = [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", folder]
     subprocess.run([*build, REPOSITORY, REPOSITORY / "trainer_client"], check=True)
-    shutil.copytree(REPOSITORY / "examples/samples", folder / "examples/samples")
     installation = Installation(folder, *folder.glob("*.whl"))
     with installation.serving():
         yield installation
@@ -103,28 +90,23 @@ def test_make_serve():
         assert answers(f"http://127.0.0.1:{port}/rewards")
 
 
-@pytest.mark.parametrize(("command", "reply"), list(examples(lambda kind, code: code.startswith("curl "))))
-def test_documented_requests(from_wheels, command, reply):
-    output = json.loads(from_wheels.run("sh", "-ec", command.replace(DOCUMENTED_URL, from_wheels.url)))
-    assert "total" in output
-    assert '"auto"' not in command or any(json.dumps(output["total"]) in page.read_text() for page in PAGES)
-    assert reply is None or output == json.loads(reply)
-
-
-@pytest.mark.parametrize(
-    ("command", "reply"),
-    list(examples(lambda kind, code: kind == "sh" and code.startswith("reward-service "))),
-)
-def test_documented_commands(from_wheels, command, reply):
-    assert from_wheels.run("sh", "-ec", f"exec 2>&1\n{command}")
-
-
-@pytest.mark.parametrize(("program", "reply"), list(examples(lambda kind, code: "RewardClient(" in code)))
-def test_documented_client_programs(from_wheels, program, reply):
-    assert f"# {from_wheels.run('python', '-c', program).strip()}" in program
-
-
-@pytest.mark.parametrize(("program", "reply"), list(examples(lambda kind, code: "import Scorer" in code)))
-def test_documented_library_programs(from_wheels, program, reply):
-    assert "assert " in program
-    from_wheels.run("python", "-c", program)
+@pytest.mark.parametrize("block", list(filter(runs_from_wheels, BLOCKS)), ids=str)
+def test_an_example_gives_what_its_page_shows(from_wheels, block, tmp_path):
+    """It runs in a new folder, with the samples and the files that its page has shown so far."""
+    shutil.copytree(REPOSITORY / "examples/samples", tmp_path / "examples/samples")
+    for earlier in BLOCKS:
+        if earlier.page == block.page and earlier.line < block.line and earlier.kind.endswith(" file"):
+            (tmp_path / earlier.path).parent.mkdir(exist_ok=True)
+            (tmp_path / earlier.path).write_text(earlier.code)
+    if block.kind == "python":
+        printed = from_wheels.run("python", "-c", block.code, folder=tmp_path)
+    else:
+        script = script_of(block).replace(DOCUMENTED_URL, from_wheels.url)
+        # A command may fail only where the page shows its exit status.
+        options = "-c" if "echo $?" in script else "-ec"
+        printed = from_wheels.run("sh", options, f"exec 2>&1\n{script}", folder=tmp_path)
+    if block.code.startswith("curl "):
+        # tests/docs compares the response.
+        assert "total" in json.loads(printed)
+    else:
+        assert shows(output_of(block) or "...", printed), printed
