@@ -14,8 +14,9 @@ BENCHMARKS ?= math golds instructions mix growth judge code languages asserts st
 serve: $(VENV)/.installed
 	exec $(VENV)/bin/reward-service serve --host $(HOST) --port $(PORT)
 
+# Without cached bytecode, each server that a test starts would compile the source anew.
 test: $(VENV)/.installed
-	$(PYTHON) -m pytest -q -n $(JOBS)
+	PYTHONDONTWRITEBYTECODE= $(PYTHON) -m pytest -q -n $(JOBS)
 
 test-install: $(VENV)/.installed
 	$(PYTHON) -m pytest tests/install

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pytest
 from hypothesis import settings
 
@@ -11,3 +13,12 @@ settings.load_profile("seeded")
 def server():
     with running_server() as running:
         yield running
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Say in one line what was skipped. A skip's reason is written "needs PACKAGE"."""
+    reasons = [report.longrepr[2] for report in terminalreporter.stats.get("skipped", ())]
+    counts = Counter(reason.removeprefix("Skipped: ").removeprefix("needs ") for reason in reasons)
+    if counts:
+        listed = ", ".join(f"{package} ({count})" for package, count in counts.most_common())
+        terminalreporter.write_line(f"The skipped tests need: {listed}.")

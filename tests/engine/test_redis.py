@@ -14,7 +14,7 @@ from loadtest.harness import running_server
 from loadtest.services import running_redis
 from tests.plugin import wait_until
 
-pytestmark = pytest.mark.skipif(not shutil.which("redis-server"), reason="redis-server is not installed")
+pytestmark = pytest.mark.skipif(not shutil.which("redis-server"), reason="needs redis-server")
 
 fresh_golds = itertools.count(1)
 

@@ -19,7 +19,7 @@ GIB = 1 << 30
 @pytest.fixture(scope="module")
 def two_slots(tmp_path_factory):
     folder = tmp_path_factory.mktemp("plugin")
-    with server_with_plugin(folder, REWARD_CODE_SLOTS=2, REWARD_WORKERS=1, REWARD_LINGER_SECONDS=3) as server:
+    with server_with_plugin(folder, REWARD_CODE_SLOTS=2, REWARD_WORKERS=1, REWARD_LINGER_SECONDS=2) as server:
         yield server
 
 
@@ -73,7 +73,7 @@ def test_a_retry_joins_the_work_of_a_request_that_hung_up(two_slots, tmp_path):
         retry = threads.submit(results, two_slots, reward, f"wait-for {gate}")
         wait_until(lambda: two_slots.metric("reward_pending_completions") == 2)
         # Past REWARD_LINGER_SECONDS.
-        assert results(two_slots, "obey", "sleep 3.2") == [(1, "ok")]
+        assert results(two_slots, "obey", "sleep 2.2") == [(1, "ok")]
         gate.touch()
         assert retry.result() == [(1, "ok")]
     assert not waiting.exists()

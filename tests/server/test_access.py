@@ -37,9 +37,10 @@ def test_a_set_token_is_in_force_on_loopback(guarded, credentials, status):
     assert httpx.post(f"{guarded.url}/score", json=BODY, **credentials).status_code == status
 
 
-@pytest.mark.parametrize("path", ["healthz", "readyz", "metrics", "docs", "openapi.json", "rewards"])
+@pytest.mark.parametrize("path", ["", "healthz", "readyz", "metrics", "docs", "openapi.json", "rewards"])
 def test_open_routes(guarded, path):
-    assert httpx.get(f"{guarded.url}/{path}").status_code == (401 if path == "rewards" else 200)
+    response = httpx.get(f"{guarded.url}/{path}", follow_redirects=True)
+    assert response.status_code == (401 if path == "rewards" else 200)
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,8 @@ def with_reward(**entry):
         ),
         (with_reward(name="truncation_penalty"), 'needs "truncated"'),
         (with_reward(name="accuracy", params={"column": "gold"}), "accuracy reads (gold)"),
+        ({"groups": [{"test_list": ["assert f()"], "completions": ["1"]}]}, '"rewards": "auto"'),
+        ({"rewards": "auto", "groups": [{"gold": "1", "completions": ["1"]}]}, "Rename the gold's column"),
         ({"groups": [{"label": "1", "completions": ["a"]}]}, "The first group has label"),
         ({"groups": [{"solution": "1"}]}, "groups[0].completions: Field required"),
         (

@@ -171,9 +171,13 @@ class Router(Recipe):
             if fnmatchcase(text, pattern.casefold()) or text == pattern.casefold():
                 return recipe
         if self.default is None:
-            found = f"has no {self.by}" if is_missing(value) else f"has the {self.by} {_shown(value)}"
             known = ", ".join(self.by_pattern)
-            raise BadRequestError(f'{found}, which no route matches ({known}). Add a route, or a "default".')
+            if is_missing(value):
+                raise BadRequestError(f'has no {self.by}, which chooses its route. Add it, or a "default".')
+            raise BadRequestError(
+                f"has the {self.by} {_shown(value)}, which no route matches ({known}). "
+                'Add a route, or a "default".'
+            )
         return self.default
 
 

@@ -116,10 +116,16 @@ def _check_reference_columns(groups: list[RoutedGroup]) -> None:
     if not groups or any(present):
         return
     found = [name[:60] for name in groups[0].columns][:_SHOWN_COLUMNS]
+    # `auto` takes a row that shows no kind for math.
+    if all(group.route.is_optional for group in groups):
+        wanting = f"shows its kind, such as {', '.join(list(wanted)[:3])}, test_list or options"
+        fix = "Rename the gold's column, or name a reward and give it params.column"
+    else:
+        wanting = f"{' or '.join(names)} reads ({', '.join(wanted)})"
+        fix = 'Add the column, name yours in params.column, or let "rewards": "auto" choose by the columns'
     raise BadRequestError(
-        f"groups: no group has a column that {' or '.join(names)} reads "
-        f"({', '.join(wanted)}). The first group has {', '.join(found) or 'only completions'}. "
-        "Add the column, name yours in params.column, or drop the reward."
+        f"groups: no group has a column that {wanting}. "
+        f"The first group has {', '.join(found) or 'only completions'}. {fix}."
     )
 
 

@@ -18,7 +18,7 @@ from reward_service.core.errors import SetupError
 from reward_service.core.loopback import is_loopback
 from reward_service.core.settings import Settings
 
-OPEN_PATHS = frozenset({"/healthz", "/readyz", "/metrics", "/docs", "/openapi.json"})
+OPEN_PATHS = frozenset({"/", "/healthz", "/readyz", "/metrics", "/docs", "/openapi.json"})
 
 
 def token_in_force(settings: Settings, host: str) -> str | None:

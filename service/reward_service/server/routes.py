@@ -4,7 +4,7 @@ import asyncio
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, RedirectResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from reward_service.core.errors import BadRequestError, UnavailableError
@@ -27,6 +27,11 @@ _SCORE_REFUSALS = {
         "description": "This replica does not hold a `$hash`. Send it with its `$value`.",
     },
 }
+
+
+@router.get("/", include_in_schema=False)
+async def home() -> Response:
+    return RedirectResponse("docs")
 
 
 @router.get("/healthz")
