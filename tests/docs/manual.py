@@ -56,7 +56,7 @@ def blocks_of(page):
     for node in parsed(page):
         assert node.type != "code_block", f"{page}:{node.map[0] + 1}: fence this block, so that it is checked"
         if node.type == "fence":
-            kind, _, path = node.info.partition("=")
+            kind, _, path = re.sub(r"^bash\b", "sh", node.info).partition("=")
             if saved_as := re.match(r"# (\S+\.(?:py|yaml))\n", node.content):
                 kind, path = f"{kind} file", saved_as[1]
             if kind.endswith(" output"):

@@ -17,6 +17,7 @@ from reward_service.core.settings import read_settings, use_settings
 from tests.docs.commands import check_command, commands_of, output_of, runs_from_wheels
 from tests.docs.manual import BLOCKS, DOCUMENTED_URL, REPOSITORY, shows
 from tests.sandbox.remote.standins.piston import RAISED_CAPS
+from tests.trainers.test_verl import managed
 
 RIGHT = "So.\n</think>\n\\boxed{2}"
 
@@ -79,31 +80,37 @@ def check_trl(block, server):
         scores = [function(**batch, completion_ids=[[1]] * 2) for function in reward_funcs]
         return [sum(filter(None, row)) for row in zip(*scores, strict=True)]
 
-    names = {"GRPOTrainer": trainer, "model": None, "dataset": None, "tokenizer": None}
+    names = {"GRPOTrainer": trainer, "model": None, "dataset": None}
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("REWARD_URL", server.url)
         exec(block.code, names)
     assert names["trainer"] == [1, 0]
 
 
-def at_server(url, server):
-    return url.replace("http://x:TOKEN@host:8790", server.url)
+def at_server(text, server):
+    return text.replace("http://x:TOKEN@host:8790", server.url)
 
 
 def check_verl(block, server):
-    config = yaml.safe_load(block.code)["reward"]["custom_reward_function"]
+    config = yaml.safe_load(at_server(block.code, server))["reward"]["custom_reward_function"]
     assert callable(getattr(import_module(config["path"].removeprefix("pkg://")), config["name"]))
-    options = config["reward_kwargs"] | {"url": at_server(config["reward_kwargs"]["url"], server)}
-    assert reward_client.compute_score("gsm8k", RIGHT, "2", {}, **options)["score"] == 1
+    assert reward_client.compute_score("gsm8k", RIGHT, "2", {}, **config["reward_kwargs"])["score"] == 1
 
 
-def check_adapter_url(block, server):
-    url = at_server(re.search("'(http.*)'", block.code)[1], server)
-    if "/slime" in url:
-        assert server.http.post(url, json={"prompt": "1+1?", "response": RIGHT, "label": "2"}).json() == 1
-    else:
-        body = {"query": [f"1+1?{RIGHT}"], "prompts": ["1+1?"], "labels": ["2"]}
-        assert server.http.post(url, json=body).json()["rewards"] in (1, [1])
+def check_verl_manager(block, server):
+    config = yaml.safe_load(at_server(block.code, server))["reward"]
+    manager = config["reward_manager"]
+    assert getattr(
+        import_module(manager["module"]["path"].removeprefix("pkg://")), manager["name"]
+    ).run_single
+    assert managed(**config["reward_kwargs"], prefill="<think>\n", written=RIGHT)["reward_score"] == 1
+
+
+def check_adapter_urls(block, server):
+    openrlhf, slime = re.findall("'(http.*)'", at_server(block.code, server))
+    body = {"query": [f"1+1?{RIGHT}"], "prompts": ["1+1?"], "labels": ["2"]}
+    assert server.http.post(openrlhf, json=body).json()["rewards"] == 1
+    assert server.http.post(slime, json={"prompt": "1+1?", "response": RIGHT, "label": "2"}).json() == 1
 
 
 def check_sdk(block, server):
@@ -151,7 +158,8 @@ CHECKS = {
     "yaml": check_recipe,
     "python trl": check_trl,
     "yaml verl": check_verl,
-    "text adapter": check_adapter_url,
+    "yaml verl-manager": check_verl_manager,
+    "text adapters": check_adapter_urls,
     "python sdk": check_sdk,
     "ini piston": check_piston_caps,
     "promql": check_query,
