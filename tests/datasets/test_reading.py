@@ -175,6 +175,8 @@ GOOD = json.dumps(ROWS[0])
             "answer;completion\n25;25\n1.200;1.2\n1.25;1.25\n",
             'line 3: the gold "1.200" may mean 1200',
         ),
+        ("a.csv", "answer;completion\n25;25\n10 000,25;1\n1 200;1200\n", 'Write "10000.25"'),
+        ("a.csv", "answer,completion\n25,25\n#NAME?,x\n25,25\n", "line 3: the gold is #NAME?"),
         ("a.csv", "gts;output\n25;25\n1.200,5;1.2\n0.125;1/8\n", "may mean 1200.5"),
         ("a.csv", "answer;completion\n25;25\n2,5;2.5\n1,200;1200\n", "line 3: the gold may be a decimal"),
         ("a.csv", f'answer,completion\n25,"a\n{RIGHT}"\n25,a,b\n25,{RIGHT}\n', "line 4: 3 cells"),

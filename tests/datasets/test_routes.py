@@ -26,6 +26,12 @@ def test_a_row_with_no_route_is_a_bad_line(score, recipe):
     assert [(each["route"], each["total"]) for each in rows] == [("a", 2), ("b", 1)]
     assert 'line 2: has the source "z", which no route matches' in ran.err
     assert "by route" in ran.out
+    assert "Warning" not in ran.out
+
+
+def test_a_misspelt_by_column_is_named(score, recipe):
+    rows, ran = score([row("a")], rewards=recipe({"a": "accuracy:2"}, by="sorce", default="accuracy"))
+    assert (rows[0]["route"], 'No row has the column "sorce"' in ran.out) == ("default", True)
 
 
 def test_only_a_routes_own_rows_need_tokens(score, recipe):

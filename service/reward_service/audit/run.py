@@ -72,7 +72,10 @@ def run_audit(
     return AuditReport(
         passed=not failures,
         failures=failures,
-        warnings=list(dict.fromkeys(_warnings(tricks, data, player))),
+        warnings=[
+            *batch_scorer.routes.warnings(store.read_columns),
+            *dict.fromkeys(_warnings(tricks, data, player)),
+        ],
         problems=store.group_count(),
         played=player.played,
         baseline=sum(family.baseline_sum for _, family in families) / played if played else None,

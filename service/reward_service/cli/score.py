@@ -44,5 +44,7 @@ def score(
         if out:
             write_scores(out, store, scorer.description, ["details"] if details else [])
     print_summary(tally, store.bad_line_count)
+    for warning in scorer.routes.warnings(store.read_columns):
+        print_line(f"Warning: {warning}", "yellow")
     if out:
         print_line(f"Wrote {out}.")

@@ -84,7 +84,8 @@ def check_needs(completions: Sequence[Completion], needs: Mapping[str, str]) -> 
         if any(getattr(completion, field) is None for completion in completions):
             columns = ", ".join(TOKEN_COLUMNS if field == "tokens" else TRUNCATED_COLUMNS)
             raise BadRecordError(
-                f'{reward} needs "{field}" for each completion. Add a column ({columns}), or drop the reward.'
+                f'{reward} needs "{field}" for each completion, which is missing or unreadable here. '
+                f"Give it in a column ({columns}), or drop the reward."
             )
 
 

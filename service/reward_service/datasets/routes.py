@@ -1,6 +1,6 @@
 """Each row's route, found as the file is read, so that a row which a request would refuse costs no other."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from reward_service.core.errors import BadRequestError
@@ -55,6 +55,11 @@ class RouteTable:
         if isinstance(route, _ByKind):
             return self._route_by_kind(route.name, columns)
         return self._row_route(route.name, columns)
+
+    def warnings(self, found_columns: Container[str]) -> Iterator[str]:
+        """Yield a warning if no row has the column that chooses the route, which may then be misspelt."""
+        if isinstance(self._recipe, Router) and self._recipe.by not in found_columns:
+            yield f'No row has the column "{self._recipe.by}" that the routes go by, so all took one route.'
 
     def _route_by_kind(self, path: str, columns: Columns) -> RowRoute:
         prefix, tasks = path and f"{path}/", tasks_of(columns)

@@ -19,6 +19,8 @@ _PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?([eE][+-]?\d+)?")
 # Spreadsheets separate with ";" where they write decimals with a comma, and thousands with a point.
 COMMA_IN_A_NUMBER = re.compile(r"-?(?:0,\d+|\d+,(?!\d{3}$)\d+)")
 _POINTS_IN_A_NUMBER = re.compile(r"-?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?")
+_SPACE_IN_A_NUMBER = re.compile(r"(?<=\d)[\s'](?=\d{3})")
+_SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NAME\?|(?:DIV/0|NULL|NUM|REF|VALUE)!)")
 _STRING = re.compile(r"""'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+\"""")
 _NUMPY_STRINGS = re.compile(rf"\[(?:(?:{_STRING.pattern})\s*+)++\]")
 # Leading apostrophes count, so that escaping can be undone.
@@ -61,7 +63,7 @@ def read_table(
     index, separator, header = _find_header(head, known_columns)
     last_known = max(place for place, name in enumerate(header) if folded(name) in known_columns)
     names = _distinct(header)
-    golds = [place for place, name in enumerate(header) if separator == ";" and folded(name) in gold_columns]
+    golds = [place for place, name in enumerate(header) if folded(name) in gold_columns]
     # After ", " a quote opens a cell, but a space of the completion's own must stay.
     spaced = all(name.startswith(" ") for name in header[1:]) and len(header) > 1
     for row in _rows(chain(head[index + 1 :], lines), index + 2, separator, spaced):
@@ -76,16 +78,20 @@ def read_table(
             yield BadLine(line, NOT_UTF8)
         elif len(cells) <= last_known or any(cells[len(names) :]):
             yield BadLine(line, f"{len(cells)} cells, but the header has {len(names)}. Check its quotes.")
-        elif doubt := next(filter(None, (_doubt_about(cells[place].strip()) for place in golds)), None):
+        elif doubt := next(filter(None, (_doubt_about(cells[place], separator) for place in golds)), None):
             yield BadLine(line, doubt)
         else:
             yield Record(line, dict(zip(names, map(_unescape_cell, cells), strict=False)))
 
 
-def _doubt_about(gold: str) -> str | None:
-    """Return how a gold could be read in two ways in a file that separates with ";", if it could."""
-    if COMMA_IN_A_NUMBER.fullmatch(gold):
-        decimal, listed = (gold[:40].replace(",", sign) for sign in (".", ", "))
+def _doubt_about(cell: str, separator: str) -> str | None:
+    """Return how a spreadsheet may have changed this gold's meaning, if it may have."""
+    if _SPREADSHEET_ERROR.fullmatch(gold := cell.strip()):
+        return f"the gold is {gold}, which a spreadsheet wrote in its place. Write the gold again."
+    if separator != ";":
+        return None
+    if COMMA_IN_A_NUMBER.fullmatch(joined := _SPACE_IN_A_NUMBER.sub("", gold)):
+        decimal, listed = (joined[:40].replace(",", sign) for sign in (".", ", "))
         return f'the gold may be a decimal or a list. Write "{decimal}" or "{listed}".'
     if _POINTS_IN_A_NUMBER.fullmatch(gold):
         plain = gold[:40].replace(".", "").replace(",", ".")
