@@ -1,3 +1,4 @@
+from itertools import groupby
 from pathlib import Path
 
 import pytest
@@ -17,11 +18,12 @@ def pairs(name):
             gold = line
 
 
-@pytest.mark.parametrize(
-    ("gold", "answer", "expected"), [*pairs("notation.txt"), *pairs("nothing_dropped.txt")]
-)
-def test_a_boxed_answer_is_judged_by_its_value(gold, answer, expected):
-    assert score_boxed(gold, answer).value == expected
+BY_GOLD = groupby([*pairs("notation.txt"), *pairs("nothing_dropped.txt")], key=lambda row: row[0])
+
+
+@pytest.mark.parametrize("rows", [pytest.param(list(rows), id=gold) for gold, rows in BY_GOLD])
+def test_a_boxed_answer_is_judged_by_its_value(rows):
+    assert [(gold, answer, score_boxed(gold, answer).value) for gold, answer, _ in rows] == rows
 
 
 def test_pint_knows_every_unit_that_we_spell():

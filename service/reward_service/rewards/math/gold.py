@@ -12,7 +12,7 @@ from reward_service.rewards.math.gold_cell import gold_items
 from reward_service.rewards.math.limits import CACHE_ENTRIES, TooExpensiveError, budget
 from reward_service.rewards.math.parse.notation import HAN, normalize, words_in
 from reward_service.rewards.math.parse.number_words import spelled_value
-from reward_service.rewards.math.parse.plain_text import looks_like_math_only, same_text
+from reward_service.rewards.math.parse.plain_text import looks_like_math_only, same_text, unwrapped
 from reward_service.rewards.math.parse.reading import readings
 from reward_service.rewards.math.parse.values import (
     NO,
@@ -48,6 +48,11 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]|\t(?:ext|imes|
 _LATEX = re.compile(r"\\[a-zA-Z(\[{]|\$.*\$|ext\{")
 _MATH_SIGN = re.compile(r"[\\^=|<>]")
 _SIMPLE_WORDS = re.compile(r"[a-zA-Z ,.'-]+")
+# A gold that restates its question: "There exists such an n", "It is impossible to tile the board".
+_VERDICT_AS_A_CLAIM = re.compile(
+    r"(?!.*=|.*\b(?:not?|only|unique|exactly|if|when|unless|or|but|determine|tell|know)\b)"
+    r"(?:(?P<no>It is impossible to .+)|It is possible to .+|There exists? .+|(?:Such|An?) .+ exists?\.?)"
+)
 _ENDS_A_SENTENCE = re.compile(r"(?:[a-z]{3}|[\d)])[.!?](?: [A-Z]|$)")
 
 
@@ -137,6 +142,8 @@ def _read(text: str, options: GoldOptions) -> Gold:
         if not (text.isdecimal() and text[0] != "0"):
             plain = normalize(text)
             _check_is_an_answer(text, plain, values[0], options)
+            if claim := _VERDICT_AS_A_CLAIM.fullmatch(unwrapped(text)):
+                return Gold(text, (*_as_text(text).values, NO if claim["no"] else YES), Kind.WORDS)
             if not (values := _without_false_readings(text, plain, values)):
                 return _as_text(text)
             if not all(map(has_value, formulas_in(values[0]))):

@@ -9,9 +9,11 @@ from typing import NamedTuple
 from reward_service.core.reasons import Reason
 from reward_service.rewards.math.equal.answers import is_correct, is_surely_wrong, lists_guesses, same_answer
 from reward_service.rewards.math.extract import Answer, Kind, Shape
+from reward_service.rewards.math.extract.spans import NO_NUMBER
 from reward_service.rewards.math.gold import Gold
 from reward_service.rewards.math.limits import CACHE_ENTRIES, TooExpensiveError, budget
-from reward_service.rewards.math.parse.values import Bracketed, Quantity, result_of
+from reward_service.rewards.math.parse.plain_text import unwrapped
+from reward_service.rewards.math.parse.values import NOTHING, Bracketed, Quantity, result_of
 
 # Takes the final answer from a completion's final text.
 Finder = Callable[[str, Shape], Answer | None]
@@ -62,7 +64,10 @@ def doubtful_answer(final_text: str, gold: Gold, find: Finder) -> str | None:
 def _shape(gold: Gold) -> Shape:
     value = result_of(gold.values[0])
     has_unit = isinstance(value, Quantity) and value.unit is not None
-    return Shape(gold.kind, gold.parts, has_unit, is_tuple=isinstance(value, Bracketed))
+    # Were "no solution" sought in another way than a number, one completion could be paid for both.
+    is_math = gold.kind is Kind.WORDS and (value == NOTHING or NO_NUMBER.fullmatch(unwrapped(gold.text)))
+    kind = Kind.MATH if is_math else gold.kind
+    return Shape(kind, gold.parts, has_unit, is_tuple=isinstance(value, Bracketed))
 
 
 def _reason(gold: Gold, answer: Answer) -> Reason:

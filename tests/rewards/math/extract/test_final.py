@@ -2,6 +2,7 @@
 
 import random
 import re
+from itertools import product
 
 import pytest
 from pydantic import ValidationError
@@ -42,6 +43,15 @@ def test_no_completion_is_paid_for_two_numbers():
         assert len(winners) <= 1, completion
         paid += len(winners)
     assert paid > 200
+
+
+@pytest.mark.parametrize("words", ["no solution", "undefined", "infinitely many"])
+def test_no_completion_is_paid_for_a_number_and_for_words_in_its_place(words):
+    places = [r"\boxed{{{}}}.", "The answer is {}.", "<answer>{}</answer>", "So it is {}."]
+    for first, link, second in product(places, ["\n", " Wait, I miscounted. "], places):
+        for one, other in ((words, 5), (5, words)):
+            completion = first.format(one) + link + second.format(other)
+            assert score("5", completion).value + score(words, completion).value <= 1, completion
 
 
 @pytest.mark.parametrize("extractor", IN_EACH_PLACE)

@@ -89,6 +89,9 @@ def _equal_alike(gold: Value, answer: Value) -> bool:
 
 def _equal_unlike(gold: Value, answer: Value) -> bool:
     if isinstance(answer, Relation):
+        # Three or more values that were to be put in order.
+        if isinstance(gold, Listing) and len(gold.items) > 2 and set(answer.operators) in ({"<"}, {">"}):
+            return _in_order(gold.items, answer.items)
         states_value = names_a_value(answer) or may_ask_for(answer) or _is_identity(answer)
         return states_value and any(equal(gold, value) for value in _results(answer))
     if isinstance(gold, Relation) and (names_a_value(gold) or _is_identity(gold)):

@@ -108,7 +108,7 @@ def _last(text: str, found: list[Candidate]) -> Candidate:
     chosen = found[0]
     for each in found[1:]:
         is_looser = each.extractor in ("marker", "sentence") and each.extractor != chosen.extractor
-        if not is_looser or wording.CORRECTION.search(hedges.gap(text, chosen, each)):
+        if not is_looser or hedges.is_corrected(text, chosen, each):
             chosen = each
     return chosen
 
@@ -161,6 +161,8 @@ def _joined(text: str, found: list[Candidate], shape: Shape) -> Candidate:
     found = [each for each in found if each.extractor == found[-1].extractor]
     first = len(found) - 1
     while first and len(set().union(*(_members(each.text) for each in found[first:]))) < shape.parts:
+        if not hedges.may_be_parts(text, found[first - 1], found[first]):
+            break
         first -= 1
     parts = found[first:]
     if len(parts) == 1 or (shape.is_tuple and isinstance(result_of(read(parts[-1].text)), Bracketed)):

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from reward_service.rewards.math.extract import wording
 from reward_service.rewards.math.extract.candidates import Candidate
-from reward_service.rewards.math.extract.spans import first_sentence, lead_in, values_in
+from reward_service.rewards.math.extract.spans import NO_NUMBER, first_sentence, lead_in, values_in
 from reward_service.rewards.math.extract.statements import leading_value, stated_value
 from reward_service.rewards.math.limits import CACHE_ENTRIES
 from reward_service.rewards.math.parse.values import Kind
@@ -29,6 +29,8 @@ _NEXT_PART = re.compile(
     r"[Pp]roblem \d|(?:[Ss]tep|[Pp]art) \(?\w\b|(?<![\w\\}])(?<!is )\((?:[b-e2-5]|ii)\)|第.问"
 )
 _NEW_PROBLEM = re.compile(r"(?:\n[ #*]*+(?:Question|Problem|Q)|Human|User)\**+:")
+# These tell the items of a list apart, and name nothing.
+_ENUMERATING = frozenset("and also while the one other another first second third last is".split())  # noqa: SIM905
 # The 5 of "\boxed{4}, 5" and of "4 (5)".
 _ADJACENT = re.compile(r"(?m)[ $*]*+[,(\n](?:[-*•] )?[ $]*+(-?\d+(?:\.\d+)?)[$)]*+(?:,(?!\d)|\.?$)")
 
@@ -41,7 +43,7 @@ def gap(text: str, earlier: Candidate, later: Candidate) -> str:
 
 def is_aside(text: str, marked: Candidate, kind: Kind) -> bool:
     """Return whether a marker gives a special case, or says how the answer is formed: "it is m + n"."""
-    is_recipe = kind is Kind.MATH and not _DIGIT.search(marked.text)
+    is_recipe = kind is Kind.MATH and not (_DIGIT.search(marked.text) or NO_NUMBER.fullmatch(marked.text))
     return is_recipe or _SPECIAL_CASE.match(lead_in(text, marked.start)) is not None
 
 
@@ -54,7 +56,16 @@ def is_replaced(text: str, earlier: Candidate, later: Candidate, floor: int) -> 
     is_same_problem = later.extractor != "sentence" and not _NEW_PROBLEM.search(between)
     if is_same_problem and (_is_step(text, earlier, later, lead, later_lead) or _NEXT_PART.search(between)):
         return True
-    return wording.CORRECTION.search(between) is not None
+    return is_corrected(text, earlier, later)
+
+
+def is_corrected(text: str, earlier: Candidate, later: Candidate) -> bool:
+    return wording.CORRECTION.search(gap(text, earlier, later)) is not None
+
+
+def may_be_parts(text: str, earlier: Candidate, later: Candidate) -> bool:
+    """Return False if the later only corrects the earlier. As parts, one completion would fit two golds."""
+    return bool(_NEXT_PART.search(gap(text, earlier, later))) or not is_corrected(text, earlier, later)
 
 
 def _is_step(text: str, earlier: Candidate, later: Candidate, lead: str, later_lead: str) -> bool:
@@ -70,9 +81,12 @@ def _is_step(text: str, earlier: Candidate, later: Candidate, lead: str, later_l
         return False
     # A step has another name than the answer, or other words around it.
     frame, later_frame = _frame(lead, earlier), _frame(later_lead, later)
-    if "=" in lead + earlier.text or not frame:
-        return is_work or (frame != later_frame and bool(frame or concludes))
-    return frame != later_frame and len(_WORD.findall(between)) >= _FEW_WORDS
+    if not frame:
+        return is_work or (concludes and bool(later_frame))
+    goes_on_listing = not is_work and not wording.CONCLUSION.search(between)
+    if frame == later_frame or (goes_on_listing and set(later_frame) <= _ENUMERATING.union(frame)):
+        return False
+    return "=" in lead + earlier.text or len(_WORD.findall(between)) >= _FEW_WORDS
 
 
 def _frame(lead: str, candidate: Candidate) -> list[str]:

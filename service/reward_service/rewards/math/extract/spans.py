@@ -39,7 +39,8 @@ _TOKEN = re.compile(
     | (?:(?<![^ ])\d++-(?=[a-z]{{3}})(?!sqrt|{FUNCTIONS}))?  # The 3 of "a 3-day pass" is part of its word.
       (?P<letters>[a-zA-ZÀ-ÖØ-öø-ÿ]+(?:['’][a-z]{{1,2}}\b)?)
     | (?P<stop>(?:(?!根号)[{HAN}\u0400-\u06ff\u3040-\u30ff\uac00-\ud7af])+ | </?(?:[a-zA-Z_]{{3,}}|b)>
-      | [：；。\n—→⇒] | :(?!\S) | (?<=\D): | (?:(?<=[\d$%])|(?<=\*\*))\ (?=\((?![^()]*[a-z]\))))
+      | [：；。\n—→⇒] | (?!(?<=\d\ ):\ \d)(?::(?!\S)|(?<=\D):)
+      | (?:(?<=[\d$%])|(?<=\*\*))\ (?=\((?![^()]*[a-z]\))))
     """,
     re.VERBOSE,
 )
@@ -52,6 +53,11 @@ _LEADING_EDGE = re.compile(r"(?:[\s,，;:!?*_`\"'“”>#•|✅✓]|\.(?!\d)|(?
 _IS_MATH = re.compile(r"[\dπ∞√∅½⅓⅔¼¾]|[$\\][\W\s]*\w|\w ?[-+=/^<>≤≥] ?\w|\w[_^][{(-]|infinity")
 # Outside a formula, 6m is a length.
 _SHORT_UNIT = re.compile(r"((?:^|= ?)[\d.,]+)([mgshL][²³]?)$")
+# What a problem that asks for a number may have for an answer instead.
+NO_NUMBER = re.compile(
+    r"(?i)\b(?:no (?:real |integer )?(?:solution|root)s?(?: exists?)?|does not exist|DNE|none|undefined"
+    r"|impossible|diverges|infinitely many(?: solutions)?|all real numbers)\b|无解|不存在"
+)
 _NUMBER_WORD = re.compile(rf"(?:^|\b(?:is|are|be) )[\s*]*({SPELLED_NUMBER})\W*$", re.IGNORECASE)
 # "A" and "I" are options only where they open no phrase. The C of "20 °C" or of "x + C" is none.
 _LETTER = re.compile(
@@ -131,6 +137,8 @@ def _formulas(sentence: str) -> list[Span]:
     found = [_trimmed(sentence, start, end) for start, end in gaps if _IS_MATH.search(sentence[start:end])]
     if not found and (word := _NUMBER_WORD.search(sentence)):
         return [Span(word[1], *word.span(1))]
+    if not found and (words := NO_NUMBER.search(sentence)) and not sentence[words.end() :].strip(EDGE):
+        return [Span(words[0], *words.span())]
     return [span for span in found if span.text]
 
 

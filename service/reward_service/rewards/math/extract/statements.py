@@ -3,7 +3,7 @@
 import re
 
 from reward_service.rewards.math.extract import wording
-from reward_service.rewards.math.extract.spans import EDGE, OR, Span, values_in
+from reward_service.rewards.math.extract.spans import EDGE, NO_NUMBER, OR, Span, values_in
 from reward_service.rewards.math.parse.values import Kind
 
 _EQUATION = re.compile(r"[=≈]|\\approx")
@@ -22,7 +22,7 @@ _REMARK = re.compile(
     rf"(?:[,;，；](?! ?\w+\W*(?:,|$))|(?<!\\)\(|\s[-–—]\s|\b(?:because|since)\b)(?!.*(?:{OR}|maybe|but))"
 )
 _BEFORE_WORDS = re.compile(
-    r"(?i)(?=\W*(?:yes|no|true|false)\**[,.!;:])|.*?(?:\b(?:is|are|was|be|it's)\b|[是为])|"
+    r"(?i)(?!\W*(?:yes|no|true|false)\**[,.!;:]).*?(?:\b(?:is|are|was|be|it's)\b|[是为])"
 )
 _WINNER = re.compile(rf"\s*(?:\w+, )?([A-Z][a-z]+) \w+ the (?:most|least|[a-z]+est)\b(?!.*(?:{OR}))")
 # "The answer is 12% of the rest" only says how to find it.
@@ -95,7 +95,9 @@ def _stated(sentence: str, value: Span, kind: Kind, *, may_be_bold: bool) -> Spa
     if wording.ABOUT_THE_WORK.match(rest) and lead.strip(EDGE) and not wording.CONCLUSION.search(lead):
         return None
     if wording.FOREIGN_ANSWER.fullmatch(clause):
-        return None if rest.strip(EDGE).removesuffix("です") else value
+        return value if rest.strip(EDGE + "()") in ("", "です", "입니다") else None
+    if NO_NUMBER.fullmatch(value.text):
+        return value
     is_equation, is_bold = bool(_EQUATION.search(value.text)), bool(wording.BOLD.search(lead))
     if verb := wording.VERB.search(clause):
         is_stated = not wording.SUBORDINATE.match(clause[: verb.start()])
@@ -105,7 +107,8 @@ def _stated(sentence: str, value: Span, kind: Kind, *, may_be_bold: bool) -> Spa
         ):
             return value
         end = wording.CLAUSE_END.match(rest)
-        is_alone = "," not in lead and not (lead.strip(EDGE + "(") and rest.strip(EDGE))
+        comes_first = "," not in lead or wording.CONCLUSION.fullmatch(lead.rpartition(",")[0].strip(EDGE))
+        is_alone = bool(comes_first) and not (lead.strip(EDGE + "(") and rest.strip(EDGE + ")"))
         is_stated = is_equation or is_alone or bool(end and end["answer"])
     else:
         is_stated = (
@@ -139,6 +142,6 @@ def _phrase(sentence: str, start: int) -> Span | None:
 def _stated_words(sentence: str) -> Span | None:
     if winner := _WINNER.match(sentence):
         return Span(winner[1], *winner.span(1))
-    lead = _BEFORE_WORDS.findall(sentence)[0]
+    lead = before[0] if (before := _BEFORE_WORDS.match(sentence)) else ""
     phrase = _phrase(sentence, len(lead))
     return phrase if phrase and len(phrase.text.split()) <= _MAX_WORDS and is_asserted(lead) else None

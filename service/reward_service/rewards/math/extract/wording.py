@@ -29,18 +29,24 @@ CONCLUSION = _any("so|thus|therefore|hence|finally|final|overall|in total|in con
 # The verb that hands over a value.
 VERB = _any(
     "(?:is|are|was|were|it's|that's|(?:will|must|should|would|to) be)(?: at)?|equals?|becomes?|gets?|got|find"
-    "|gives?(?: us)?|giving|making|yields?|obtain|leaves?|leaving|totals?|(?:left|ends? up) with|results? in"
+    "|gives?(?: us)?|^giving|making|yields?|obtain|leaves?|leaving|totals?|(?:left|ends? up) with|results? in"
     "|(?:comes?(?: out)?|amounts?|adds? up|rounds?(?: up| down)?|simplifies|evaluates|reduces|converges"
     "|equivalent|corresponds) to|(?:a|the) (?:total|value|sum|length|area|velocity|speed|profit) of|ha[sd]"
     "|have|needs?|makes?|earns?|spends?|spent|pays?|paid|costs?|takes?|buy|holds?|weighs?|contains?"
-    r"|count|choose|pick|matches|in the year|(?:total|result|value|sum)(?=\**:)",
+    r"|count|choose|pick|select|go with|matches|in the year|(?:total|result|value|sum)(?=\**:)",
     "是|为|得到?|(?<![于或])等于|有|需要|了|选",
     then=_NO_WORDS,
 )
+_SOMEBODY = (
+    r"(?:(?i:s?he|they|(?:the|each|his|her|their|\w+'s) (?!problem|question|answer|text)\w+)"
+    r"|(?!The|See)[A-Z][a-z]+)"
+)
 # Any verb will do between somebody and a count: "she baked 6 cakes".
 DEED = re.compile(
-    r"(?:(?i:s?he|they|(?:the|each) (?!problem|question|answer|text)\w+)|(?!The|See)[A-Z][a-z]+)"
-    r" (?:(?:will|must|can) \w+|\w+(?:ed|[^si]s)|sold|won|read|bought|gave(?: away)?|ate|ran|drove|lost) \Z"
+    rf"(?:{_SOMEBODY}(?: and {_SOMEBODY})? (?:(?:will|must|can|should|would|(?:needs?|ha[sd]|have) to) \w+"
+    r"|\w+(?:ed|[^si]s)|sold|won|read|bought|gave(?: away)?|ate|ran|drove|lost|saw)"
+    rf"|(?i:it|this) (?:will |would )?(?:takes?|took|costs?) (?:him|her|them|{_SOMEBODY}))"
+    r" (?:\*\*|\\\(|\$)?\Z"
 )
 # Outside a conclusion these count the work, not its result: "There are 6 cases."
 ABOUT_THE_WORK = re.compile(r"\W*(?:step|case|attempt|trie|idea|approache|error|option|possibilitie|part)s\b")
@@ -48,8 +54,11 @@ ABOUT_THE_WORK = re.compile(r"\W*(?:step|case|attempt|trie|idea|approache|error|
 BOLD = re.compile(r"(?:^\s*+|\b(?!(?:of|than|by|to|out|but|least|most|from|under|over|step)\b)\w+ )\*\*\$?\Z")
 # "The answer is" in other languages.
 FOREIGN_ANSWER = re.compile(
-    r"(?i)(?:la respuesta es|la réponse est|die antwort (?:ist|lautet)|a resposta é|la risposta è|答えは"
-    r"|(?:ответ|پاسخ|respuesta|réponse|antwort|정답)\**:)[\s*]*+"
+    r"(?i)(?:(?:donc|así que|also|portanto|quindi) )?(?:(?:la|a|die) )?"
+    r"(?:(?:richtige|endgültige|bonne|правильный|окончательный|최종) )?"
+    r"(?:respuesta|réponse|antwort|resposta|risposta|ответ|پاسخ|정답|答え|đáp án|jawaban|ans)"
+    r"(?: (?:finale?|correcta|correcte|correta|corretta))?"
+    r"(?: (?:es|est|ist|lautet|é|è|là|adalah):?|[은は]|\**+ ?[:：])[\s*(]*+"
 )
 # All that comes before a value's own clause, and what may open a clause and leave it asserted.
 BEFORE_CLAUSE = re.compile(
@@ -60,12 +69,13 @@ BEFORE_CLAUSE = re.compile(
 )
 # A later main clause, whose value replaces that of an earlier one.
 MAIN_CLAUSE = _any(
-    "so(?! that)|thus|therefore|hence|giving|making|which (?=gives|simp|round|we )|, and", "所以|;"
+    "so(?! that)|thus|therefore|hence|(?<=, )giving|making|which (?=gives|simp|round|we )|, and", "所以|;"
 )
-# A subject that makes its verb that of a subordinate clause: "I wonder why it is", "a boat that costs".
+# A subject that puts its verb in a subordinate clause: "I wonder why it is", "the number of ways to pick".
 SUBORDINATE = re.compile(
     r"(?i)(?:we|I|you|it|there)\b(?!(?:'ll|'ve| will| can| must| should| would| now| also| finally)*+ ?\Z)"
     r"|(?!the|each|a\b)\w.*\b(?:that|why) \w|.*\w (?:that|who) \Z|(?:when|since|because|as|given|where)\b"
+    r"|the (?:\w+ )?(?:number|probability|chance) .* to \Z"
 )
 # A subject that counts or weighs an event, whose description may hold any word.
 MEASURE = re.compile(
