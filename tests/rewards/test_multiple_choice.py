@@ -50,6 +50,8 @@ def reason(completion, options=CITIES, answer="B", **columns):
         "<think>A?</think><answer>B</answer>",
         "<answer>B (Paris)</answer>",
         "<answer>Paris (B)</answer>",
+        "The answer is Paris (option B).",
+        "Therefore, B.",
         "答案：B",
     ],
 )

@@ -33,6 +33,9 @@ SAME = [
     ("3,000,000", "3 million"),
     ("21st century", "the twenty-first century"),
     ("20th", "twentieth"),
+    ("July 4, 1776", "the 4th of July 1776"),
+    ("22 March", "March 22nd"),
+    ("May 11, 1904", "11th May 1904"),
     ("The The", "the the"),
     ("A", "a"),
     ("!!!", "!!!"),
@@ -50,6 +53,9 @@ DIFFERENT = [
     ("10²", "102"),
     ("1½", "11/2"),
     ("12", "one two"),
+    ("July 4, 1776", "July 4"),
+    ("May 1904", "19 May 04"),
+    ("July 1, 1776", "11 July 776"),
     ("C++", "C"),
     ("C#", "C"),
     ("O-", "O+"),
@@ -62,6 +68,8 @@ DIFFERENT = [
     ("The The", "a"),
     ("!!!", "?"),
     ("Paris", "Paris Hilton"),
+    ("Blind", "Love Is Blind"),
+    ("love", "women in love"),
     ("काम", "कम"),
 ]
 
@@ -127,6 +135,33 @@ def test_different_answers_do_not_match(one, other):
 def test_where_the_answer_stands(completion, reason):
     result = score_row("short_answer", {"golden_answers": ["Paris", "City of Light"]}, completion)
     assert (result.value, result.reason) == (float(reason == "correct"), reason)
+
+
+@pytest.mark.parametrize("template", ["{}", "<answer>{}</answer>"])
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("It's Paris.", 1),
+        ("Therefore, Paris.", 1),
+        ("In Paris.", 1),
+        ("France's capital is Paris.", 1),
+        ('The city in "Midnight, Again" is Paris.', 1),
+        ("Based on the search, the capital is Paris.", 1),
+        ("I believe it is Paris.", 1),
+        ("The treaty was signed in Paris.", 1),
+        ("Edith Piaf was born in Paris.", 1),
+        ("首都是Paris", 1),
+        ("Some say it is Paris.", 0),
+        ("I doubt the capital is Paris.", 0),
+        ("We can exclude that it is Paris.", 0),
+        ("The town is near Paris.", 0),
+        ("The treaty was not signed in Paris.", 0),
+        ("The capital is London and the largest city is Paris.", 0),
+        ("首都不是Paris", 0),
+    ],
+)
+def test_only_a_known_lead_in_is_skipped(sentence, expected, template):
+    assert score_row("short_answer", {"answer": "Paris"}, template.format(sentence)).value == expected
 
 
 @pytest.mark.parametrize("template", ["{}", "<answer>{}</answer>", "The answer is {}.", r"\boxed{{{}}}"])

@@ -16,7 +16,7 @@ _LONE_LETTER = re.compile(rf"{_OPTION_WORD}[(\[（]?([A-Za-z])[)\]）:]?")
 _LETTER_AND_TEXT = re.compile(
     rf"{_OPTION_WORD}[(\[（]?([A-Z])(?:[)\]）.:：、]| [-–—:] | (?=\())(.+)", re.DOTALL
 )
-_LETTER_LAST = re.compile(r" \([A-Z]\)")
+_LETTER_LAST = re.compile(rf" \({_OPTION_WORD}([A-Z])\)\Z")
 # The article "A" and the pronoun "I" are no letters.
 _LETTER_IN_TEXT = re.compile(r"(?<![\w'’-])(?![AI] (?!or\b|and\b)[a-z])[A-Z](?![\w'’-])|(?<!\w)[a-z](?=\))")
 _ONLY_LETTERS = re.compile(r"(?:[A-Z]|[\W或和]|\b(?:or|and|[a-z])\b)++")
@@ -60,8 +60,8 @@ class OptionList:
         if _ONLY_LETTERS.fullmatch(text):
             letters = set(_BETWEEN_ITEMS.sub("", text).upper()).intersection(self.letters)
             return letters if len(letters) > 1 else set()
-        if _LETTER_LAST.fullmatch(text[-4:]):
-            text = text[-3:] + text[:-3]  # "Paris (B)" is read as "(B)Paris".
+        if last := _LETTER_LAST.search(text):
+            text = f"({last[1]}){text[: last.start()]}"  # "Paris (B)" is read as "(B)Paris".
         parts = _LETTER_AND_TEXT.fullmatch(text)
         if not parts or parts[1] not in self.letters:
             return self._listed(text)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from reward_service.rewards.instructions.sentences import SENTENCE_OPENER
 from reward_service.rewards.math.extract import Answer, Kind, Shape, find_answer
 from reward_service.rewards.math.limits import TooExpensiveError, budget
+from reward_service.rewards.short_answer.lead_in import without_lead_in
 
 # Whatever else follows an answer in its sentence may be a second guess, and is not cut off.
 _REMARK = re.compile(r"\W*+(?:\Z|(?:because|since|as|which|who|whose|where|it|an?|the|is|was|has|had)\b)")
@@ -67,10 +68,11 @@ def find_short_answer(text: str, *, truncated: bool) -> ShortAnswer | None:
         rivals = [each for each in rivals if not (_PROSE.fullmatch(each) and f"{each}." in text)]
     if found.extractor == "marker" and (listed := _NAME_BELOW.match(text.rpartition(value)[2])):
         rivals.append(listed[1])
-    _, is_cut_from_it, rest = written.rpartition(value)
+    lead, is_cut_from_it, rest = written.rpartition(value)
     to_the_end = value + rest if is_cut_from_it else value
-    is_alone = value.lower() in _YES_OR_NO or _REMARK.match(rest)
-    sentence = written if found.extractor == "sentence" else ""
-    return ShortAnswer(
-        value if is_alone else to_the_end, (to_the_end, written, line), tuple(rivals), sentence
-    )
+    answer = value if value.lower() in _YES_OR_NO or _REMARK.match(rest) else to_the_end
+    if found.extractor != "sentence":
+        return ShortAnswer(answer, (to_the_end, written, line), tuple(rivals))
+    # The extractor cuts at any "is". Only a known lead-in may be skipped.
+    stated, bare = without_lead_in(lead + answer)
+    return ShortAnswer(bare, (stated, without_lead_in(written)[0], written, line), tuple(rivals), written)

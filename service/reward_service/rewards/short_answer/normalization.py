@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
 
 from reward_service.rewards.math.parse.number_words import NUMBER_WORDS
@@ -43,6 +44,10 @@ _ORDINALS |= {
 }
 _REWRITTEN = frozenset({*NUMBER_WORDS, *_ORDINALS, *_SCALES, "hundred", "percent", "the"})
 
+_MONTH = "january|february|march|april|may|june|july|august|september|october|november|december"
+_DAY = r"(\d\d?)(?:st|nd|rd|th)?"
+_DATE_KEY = re.compile(rf"(?:({_MONTH}){_DAY}\|?|{_DAY}(?:of)?({_MONTH}))((?<!\d)\d{{3,4}}|)")
+
 
 def normal_words(text: str) -> list[str]:
     """Return the answer's words, without case, accents, articles and idle punctuation, numbers in digits.
@@ -50,7 +55,7 @@ def normal_words(text: str) -> list[str]:
     The list is empty only for a blank text: "The The", "A" and "!!!" are answers too.
     """
     folded = (text if text.isascii() else _NOT_ASCII.sub(lambda found: _folded(found[0]), text)).lower()
-    words = folded.split()
+    words = folded.rstrip(". ").split()
     if "".join(words).isalnum():
         if len(words) > 1 and words[0] in ("a", "an"):
             del words[0]
@@ -70,6 +75,15 @@ def answer_key(words: list[str]) -> str:
     if len(words) == 1 or key.isalpha():
         return key
     return _SPACE_BETWEEN_DIGITS.sub("|", " ".join(words)).replace(" ", "")
+
+
+def other_dates(keys: list[str]) -> Iterator[str]:
+    """Yield the keys of each date's spellings: "July 4, 1776", "July 4th, 1776", "the 4th of July 1776"."""
+    for date in filter(None, map(_DATE_KEY.fullmatch, keys)):
+        month, day, year = date[1] or date[4], date[2] or date[3], date[5]
+        rank = day + ("th" if day[:-1] == "1" else {"1": "st", "2": "nd", "3": "rd"}.get(day[-1], "th"))
+        for words in ((month, day), (month, rank), (day, month), (rank, month), (rank, "of", month)):
+            yield answer_key([*words, year] if year else [*words])
 
 
 def sure_ending(text: str) -> str:

@@ -8,19 +8,17 @@ from reward_service.core.contract import Score
 from reward_service.core.reasons import Reason
 from reward_service.rewards.math.limits import TooExpensiveError
 from reward_service.rewards.short_answer.finding import ShortAnswer, find_short_answer
-from reward_service.rewards.short_answer.normalization import answer_key, normal_words, sure_ending
+from reward_service.rewards.short_answer.lead_in import without_lead_in
+from reward_service.rewards.short_answer.normalization import (
+    answer_key,
+    normal_words,
+    other_dates,
+    sure_ending,
+)
 
 _SHOWN_CHARS = 300
 # How much longer than twice an alias its other spellings may be, as 1984 is in words.
 _SPELLING_CHARS = 60
-# "The capital is Paris", but no lead-in that denies, doubts or holds another clause.
-_LEAD_IN = re.compile(
-    r"(?:(?!(?:not|no|never|n?or|if|unless|maybe|perhaps|either|wrong\w*|incorrect\w*|false\w*|\w+n't) )"
-    r"[\w'-]++ ){1,20}?"
-    r"(?-i:is|are|was|were):? ",
-    re.IGNORECASE,
-)
-_COPULA = re.compile(r" (?:is|are|was|were)\b")
 _BETWEEN_GUESSES = re.compile(r"(?<!\d)[,/]|[,/](?!\d)|[;|\n，、；或]|\b(?:or|and)\b", re.IGNORECASE)
 # A number, an option's letter, yes or no.
 _PLAIN_VALUE = re.compile(r"-?[\d.]+|[a-z]|yes|no")
@@ -31,7 +29,8 @@ class AliasProblem:
     def __init__(self, aliases: list[str], prompt: str, *, pays_overlap: bool) -> None:
         self.aliases, self.prompt = aliases, prompt
         self._words = list(map(normal_words, aliases))
-        self._keys = tuple(map(answer_key, self._words))
+        keys = list(map(answer_key, self._words))
+        self._keys = (*keys, *other_dates(keys))
         # One search of this tells whether any key has a given ending.
         self._key_lines = "\n".join((*self._keys, ""))
         self._longest_spelling = max(map(len, aliases)) * 2 + _SPELLING_CHARS
@@ -55,7 +54,9 @@ class AliasProblem:
         ):
             return Score(1.0, Reason.CORRECT, details)
         reason = Reason.HEDGED if " or " in answer.text else Reason.WRONG_ANSWER
-        return Score(self._f1(_without_lead_in(answer.text)) if self._pays_overlap else 0.0, reason, details)
+        return Score(
+            self._f1(without_lead_in(answer.text)[0]) if self._pays_overlap else 0.0, reason, details
+        )
 
     def doubtful_answer(self, completion: Completion) -> str | None:
         """Return the answer of a completion that was scored wrong, unless the rules are sure of that."""
@@ -73,8 +74,15 @@ class AliasProblem:
             return True
         if f"{sure_ending(text)}\n" not in self._key_lines:
             return False
-        readings = {text, _without_lead_in(text)}
-        return any(len(each) <= self._longest_spelling and _key(each) in self._keys for each in readings)
+        stated, bare = without_lead_in(text)
+        return (
+            self._spells(bare)
+            or (stated != bare and self._spells(stated))
+            or (text != stated and self._spells(text))
+        )
+
+    def _spells(self, text: str) -> bool:
+        return len(text) <= self._longest_spelling and answer_key(normal_words(text)) in self._keys
 
     def _is_hedged(self, answer: ShortAnswer) -> bool:
         texts = (answer.text, *answer.rivals)
@@ -97,11 +105,6 @@ class AliasProblem:
 
 def _key(text: str) -> str:
     return answer_key(normal_words(text))
-
-
-def _without_lead_in(text: str) -> str:
-    lead_in = _LEAD_IN.match(text) if _COPULA.search(text) else None
-    return text[lead_in.end() :] if lead_in else text
 
 
 def _word_f1(words: list[str], alias: list[str]) -> float:
