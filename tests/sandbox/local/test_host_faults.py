@@ -1,17 +1,19 @@
 """What the host does to a run is our fault, and a program cannot pass its own doing off as that."""
 
+import mmap
 import os
 import resource
 import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from contextlib import contextmanager
 
 import pytest
 
 from reward_service.sandbox.interface import Ending, Input, Limits, SandboxError
-from reward_service.sandbox.local import job, pool
+from reward_service.sandbox.local import job, pool, procfs
 
 
 @pytest.fixture(autouse=True)
@@ -67,7 +69,7 @@ def test_a_program_that_is_killed_every_time_is_our_fault(sandbox, monkeypatch):
 )
 def test_a_program_cannot_blame_the_host(sandbox, source):
     imports = "import ctypes, os, resource, signal, sys; libc = ctypes.CDLL(None)\n"
-    assert sandbox.run(imports + source, cpu_seconds=0.3).exit_code
+    assert sandbox.run(imports + source, cpu_seconds=0.1).exit_code
 
 
 def test_a_lack_of_descriptors_is_no_missing_output(sandbox, monkeypatch):
@@ -84,6 +86,15 @@ def test_a_lack_of_descriptors_is_no_missing_output(sandbox, monkeypatch):
         monkeypatch.setattr(job.BoxJob, "result", result_without_descriptors)
         with pytest.raises(SandboxError, match="Too many open files"):
             executable.run(Input(output="out"), Limits())
+
+
+def test_a_file_that_is_opened_between_two_looks_counts_as_its_size(tmp_path, monkeypatch):
+    with tempfile.TemporaryFile(dir=tmp_path) as file:
+        file.truncate(7)
+        looks = iter([{}, {os.fstat(file.fileno()).st_ino: 7}])
+        monkeypatch.setattr(procfs, "_open_deleted_files", lambda _: next(looks))
+        with mmap.mmap(file.fileno(), 0):
+            assert procfs.deleted_bytes("/proc/self", tmp_path, largest_file=1000) == 7
 
 
 ON_A_SMALL_DISK = """
@@ -116,7 +127,7 @@ def test_a_full_temporary_folder_is_our_fault(bench_of, tmp_path):
     bench_of("landlock")
     small_disk = ["bwrap", "--dev-bind", "/", "/", "--size", str(4 << 20), "--tmpfs", str(tmp_path)]
     if not shutil.which("bwrap") or subprocess.run([*small_disk, "true"], check=False).returncode:
-        pytest.skip("bubblewrap cannot mount a small disk here")
+        pytest.skip("needs bubblewrap")
     environment = {**os.environ, "TMPDIR": str(tmp_path)}
     output = subprocess.check_output([*small_disk, sys.executable, "-c", ON_A_SMALL_DISK], env=environment)
     assert output == b"1024 ours\nours\nours True\n204800 None\n"

@@ -68,17 +68,31 @@ def deleted_bytes(thread: str, scratch: Path, largest_file: int) -> int:
     """The size of the files that the program has deleted from `scratch` but still holds."""
     sizes: dict[int, int] = {}
     with suppress(*_GONE):
-        for descriptor in os.listdir(f"{thread}/fd"):
-            with suppress(OSError):
-                link = f"{thread}/fd/{descriptor}"
-                status = os.stat(link)
-                if status.st_nlink == 0 and not os.readlink(link).startswith("/memfd:"):
-                    sizes[status.st_ino] = status.st_size
-        for line in os.fsdecode(_read(f"{thread}/maps")).split("\n"):
-            if line.endswith(_DELETED) and scratch.name in line:
-                # Held by a mapping alone, a file has no size that we can ask for.
-                sizes.setdefault(int(line.split()[4]), largest_file)
+        sizes = _open_deleted_files(thread)
+        if unopened := _mapped_deleted_files(thread, scratch) - sizes.keys():
+            # It may have been opened or closed between the two looks.
+            sizes |= _open_deleted_files(thread)
+            unopened &= _mapped_deleted_files(thread, scratch)
+            # Held by a mapping alone, a file has no size that we can ask for.
+            sizes = dict.fromkeys(unopened, largest_file) | sizes
     return sum(sizes.values())
+
+
+def _open_deleted_files(thread: str) -> dict[int, int]:
+    """Return their sizes, by inode."""
+    sizes = {}
+    for descriptor in os.listdir(f"{thread}/fd"):
+        with suppress(OSError):
+            link = f"{thread}/fd/{descriptor}"
+            status = os.stat(link)
+            if status.st_nlink == 0 and not os.readlink(link).startswith("/memfd:"):
+                sizes[status.st_ino] = status.st_size
+    return sizes
+
+
+def _mapped_deleted_files(thread: str, scratch: Path) -> set[int]:
+    lines = os.fsdecode(_read(f"{thread}/maps")).split("\n")
+    return {int(line.split()[4]) for line in lines if line.endswith(_DELETED) and scratch.name in line}
 
 
 def host_lacks_descriptors() -> bool:
