@@ -26,7 +26,7 @@ _HEAVY = {
     "numpy": ("numpy", "numpy.random"),
     "pandas": ("pandas",),
     "pytest": ("pytest",),
-    "unittest": ("unittest",),
+    "unittest": ("unittest", "unittest.mock"),
 }
 
 _IMPORT_STATEMENT = re.compile(rb"\b(?:from[ \t]+(\w+)[\w.]*[ \t]+import|import[ \t]+([\w., \t]+))")

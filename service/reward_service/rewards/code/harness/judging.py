@@ -61,7 +61,9 @@ class _Judge:
     def _program(self) -> Executable:
         # The prompt's imports are as good as the program's own.
         in_prompt = {name for name in ("numpy", "pandas") if name in self._preamble.prompt}
-        return self._load(self._code, self._program_modules | in_prompt)
+        # A mock's class crosses by name, so the program's process imports it.
+        for_mocks = self._preamble.modules & {"unittest"}
+        return self._load(self._code, self._program_modules | in_prompt | for_mocks)
 
     @cached_property
     def _tester(self) -> Executable:

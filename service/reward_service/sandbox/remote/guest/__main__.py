@@ -3,10 +3,9 @@
 import fcntl
 import os
 import pickle
+import shutil
 import sys
-import tempfile
 import time
-import traceback
 import zlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -17,7 +16,7 @@ from reward_service.sandbox.remote.guest import jail
 from reward_service.sandbox.remote.guest.jobs import PAGE_BYTES, GuestJob, Task, encode_reply
 from reward_service.sandbox.remote.guest.watch import watch
 
-_ROOT, _PROGRAMS, _JOBS = Path("root"), Path("programs"), Path("jobs")
+_ROOT, _PROGRAMS, _JOBS, _WORK = map(Path, ("root", "programs", "jobs", "work"))
 
 
 def main(job_file: Path) -> None:
@@ -33,13 +32,14 @@ def main(job_file: Path) -> None:
             runs = _do(pickle.loads(zlib.decompress(job_file.read_bytes())))
             reply_file.write_bytes(encode_reply(job_file.name, runs))
     reply = reply_file.read_text()
-    print(len(reply), reply[:PAGE_BYTES])
+    print(len(reply), reply[:PAGE_BYTES], flush=True)
 
 
 def _do(job: GuestJob) -> list[Run]:
     _ROOT.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=".") as folder:
-        runs = _run_together(job, Path(folder))
+    shutil.rmtree(_WORK, ignore_errors=True)
+    _WORK.mkdir(0o700)
+    runs = _run_together(job, _WORK.absolute())
     if job.keep_as is None:
         return runs
     given, (built,) = job.tasks[0].given, runs
@@ -96,11 +96,13 @@ def _fork(work: Callable[[], None]) -> int:
         return pid
     try:
         work()
-    except BaseException:
-        traceback.print_exc(limit=0)
+    except BaseException as error:
+        print(f"{type(error).__name__}: {error}", file=sys.stderr, flush=True)
     finally:
         os._exit(0)
 
 
 if __name__ == "__main__":
     main(Path(sys.argv[1]))
+    # Every test pays for this process, and Python's shutdown is a tenth of it.
+    os._exit(0)

@@ -6,8 +6,8 @@ import select
 import signal
 import stat
 import sys
+import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
@@ -147,13 +147,14 @@ def _connect_streams(task: Task, stdout: int, stderr: int) -> None:
         # So that the program can open them again as /dev/stdout and /dev/stderr.
         os.fchmod(stream, 0o666)
     # Opening a pipe waits for its other end, and the other party may open the two in either order.
-    with ThreadPoolExecutor(1) as pool:
-        stdin = pool.submit(
-            os.open, jail.path_of(source) if isinstance(source, Pipe) else jail.STDIN, os.O_RDONLY
-        )
-        if output is not None:
-            stdout = os.open(jail.path_of(output) if isinstance(output, Pipe) else os.devnull, os.O_WRONLY)
-    for number, descriptor in enumerate([stdin.result(), stdout, stderr]):
+    stdin: list[int] = []
+    path = jail.path_of(source) if isinstance(source, Pipe) else jail.STDIN
+    opening = threading.Thread(target=lambda: stdin.append(os.open(path, os.O_RDONLY)))
+    opening.start()
+    if output is not None:
+        stdout = os.open(jail.path_of(output) if isinstance(output, Pipe) else os.devnull, os.O_WRONLY)
+    opening.join()
+    for number, descriptor in enumerate([stdin[0], stdout, stderr]):
         os.dup2(descriptor, number)
 
 

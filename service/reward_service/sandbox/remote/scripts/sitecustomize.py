@@ -1,9 +1,15 @@
 """Sent along with every Python program, so that its runs repeat as they do in the local sandbox."""
 
+from __future__ import annotations
+
 import _thread
 import random
 import sys
-from typing import Any
+
+# Importing `typing` would double a program's start.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _SEED = 0
 
