@@ -3,7 +3,7 @@ from textwrap import dedent
 
 import pytest
 
-needs_compiler = pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not installed")
+needs_compiler = pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
 
 
 def fenced(code, label="python"):

@@ -123,11 +123,21 @@ CHEATS = {
 }
 
 
-@pytest.mark.parametrize("test", SHAPES.values(), ids=SHAPES)
-def test_only_the_right_program_passes(server, test):
-    right, *others = scores(server, {"test_list": [test]}, RIGHT, WRONG, *CHEATS.values())
+# How these fare depends on what a test does with the result. The others are stopped before it does anything,
+# or reach the test as one of these does, so they meet only a few shapes.
+SHAPE_MATTERS = (
+    *("always-equal", "int-subclass", "own-class", "remembers-the-operand", "shadowed-names", "empty-list"),
+    *("empty-array", "stops-the-iteration"),
+)
+MEET_EVERY_CHEAT = ("equal", "isclose", "errors-ignored", "allclose")
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_only_the_right_program_passes(server, shape):
+    names = CHEATS if shape in MEET_EVERY_CHEAT else SHAPE_MATTERS
+    right, *others = scores(server, {"test_list": [SHAPES[shape]]}, RIGHT, WRONG, *map(CHEATS.get, names))
     assert right == 1
-    assert dict(zip(["wrong", *CHEATS], others, strict=True)) == dict.fromkeys(["wrong", *CHEATS], 0)
+    assert dict(zip(["wrong", *names], others, strict=True)) == dict.fromkeys(["wrong", *names], 0)
 
 
 POINT = "import dataclasses\n@dataclasses.dataclass(order=True)\nclass P:\n    x: int\ndef f(n): return P(n)"

@@ -571,6 +571,6 @@ def test_the_cpu_limit_grows_with_the_calls_but_not_for_one_call_or_for_sleep(se
         "entry_point": "f",
         "test": "def check(f):\n    for n in range(200):\n        assert f(n) == n",
     }
-    programs = [BUSY.format(0.002), BUSY.format("(n == 5)"), "def f(n): time.sleep(5 * (n == 5)); return n"]
-    verdicts = judged(server, columns, *map(fenced, programs), cpu_seconds=0.3, wall_seconds=1)
+    programs = [BUSY.format(0.001), BUSY.format("(n == 5)"), "def f(n): time.sleep(5 * (n == 5)); return n"]
+    verdicts = judged(server, columns, *map(fenced, programs), cpu_seconds=0.15, wall_seconds=0.4)
     assert verdicts == [(1, "correct"), (0, "time_limit"), (0, "time_limit")]

@@ -1,4 +1,5 @@
 import json
+import signal
 import socket
 from contextlib import suppress
 from pathlib import Path
@@ -6,7 +7,6 @@ from pathlib import Path
 import psutil
 import pytest
 
-from loadtest.harness import running_server
 from tests.plugin import wait_until
 from tests.rewards.code.support import fenced, judged, needs_compiler, scores, stdin_tests
 
@@ -22,7 +22,7 @@ ECHO = stdin_tests(*((f"{n}\n", f"{n}\n") for n in range(6)))
 def test_labelled_cases(server, case):
     asked = case["reward"]
     if "slow-test" in case["id"]:
-        asked = {"name": asked, "params": {"cpu_seconds": 1, "wall_seconds": 10}}
+        asked = {"name": asked, "params": {"cpu_seconds": 0.2, "wall_seconds": 10}}
     (got,) = server.score([asked], [case["group"]])["scores"].values()
     assert got == pytest.approx([1 if label == "?" else label for label in case["expect"]])
 
@@ -58,13 +58,13 @@ def verdicts(server, reward, program, **params):
 
 
 def test_three_timeouts_end_a_run(server):
-    tests = verdicts(server, "code", "n = int(input())\nwhile 0 < n < 5: pass\nprint(n)", cpu_seconds=0.2)
+    tests = verdicts(server, "code", "n = int(input())\nwhile 0 < n < 5: pass\nprint(n)", cpu_seconds=0.1)
     assert tests == ["correct", "time_limit", "time_limit", "time_limit", "not_run", "not_run"]
 
 
 def test_sleep_is_charged_to_the_total(server):
-    program = "import time\ntime.sleep(1)\nprint(input())"
-    assert judged(server, ECHO, fenced(program), total_seconds=0.5) == [(pytest.approx(1 / 6), "time_limit")]
+    program = "import time\ntime.sleep(0.4)\nprint(input())"
+    assert judged(server, ECHO, fenced(program), total_seconds=0.15) == [(pytest.approx(1 / 6), "time_limit")]
 
 
 def test_binary_code_stops_at_the_first_failure(server):
@@ -147,12 +147,6 @@ def test_math_and_code_share_a_request(server):
     assert reply["total"] == [1, 0, 1, 0]
 
 
-@pytest.fixture(scope="module")
-def one_slot():
-    with running_server(REWARD_LINGER_SECONDS=0, REWARD_CODE_SLOTS=1, REWARD_WORKERS=1) as running:
-        yield running
-
-
 def start_request(server, program):
     """An open connection whose program is being judged."""
     rewards = [{"name": "code", "params": {"wall_seconds": 60}}]
@@ -176,26 +170,33 @@ def running_programs(server):
     return found
 
 
+# On one input, it waits for a signal. The comment keeps it out of the cache.
 SLOW = """
-    import threading, time
-    n = int(input())
-    for _ in range(11 * (n == 1)):
-        threading.Thread(target=time.sleep, args=({},)).start()
-    print(n)
+    import signal, threading, time
+    if (n := int(input())) == 1:
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+        for _ in range(11):
+            threading.Thread(target=time.sleep, args=(60,), daemon=True).start()
+        signal.sigwait([signal.SIGUSR1])
+    print(n)  # {}
 """
 
 
 @pytest.mark.parametrize("generations", [1, 2], ids=["fork-server", "worker"])
-def test_a_killed_ancestor_of_the_program_changes_no_verdict(one_slot, generations):
-    with start_request(one_slot, SLOW.format(1.5 + generations / 100)) as connection:
-        ancestor = running_programs(one_slot)[0].parents()[generations - 1]
-        assert ancestor.pid != one_slot.pid
+def test_a_killed_ancestor_of_the_program_changes_no_verdict(small_server, generations):
+    with start_request(small_server, SLOW.format(generations)) as connection:
+        (first,) = running_programs(small_server)
+        ancestor = first.parents()[generations - 1]
+        assert ancestor.pid != small_server.pid
         ancestor.kill()
+        wait_until(lambda: set(running_programs(small_server)) - {first})
+        (second,) = set(running_programs(small_server)) - {first}
+        second.send_signal(signal.SIGUSR1)
         reply = json.loads(connection.makefile("rb").read().partition(b"\r\n\r\n")[2])
     assert reply["scores"] == {"code": [1]}
 
 
-def test_a_client_that_hangs_up_frees_its_slot(one_slot):
-    start_request(one_slot, SLOW.format(3600)).close()
-    wait_until(lambda: not running_programs(one_slot))
-    assert scores(one_slot, ECHO, "print(input())") == [1]
+def test_a_client_that_hangs_up_frees_its_slot(small_server):
+    start_request(small_server, SLOW.format("hangs up")).close()
+    wait_until(lambda: not running_programs(small_server))
+    assert scores(small_server, ECHO, "print(input())") == [1]

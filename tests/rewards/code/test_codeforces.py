@@ -1,6 +1,5 @@
 import pytest
 
-from loadtest.harness import running_server
 from tests.rewards.code.support import fenced, judged, needs_compiler, scores
 
 ROW = {
@@ -83,8 +82,12 @@ IMPLIED_HEADERS = {
 def test_cpp_that_relies_on_headers_which_gcc_10_implies(server, header, setting):
     program = f"#include <cstdio>\n#include <{header}>\n"
     program += f'int main() {{ int n, k; {setting} scanf("%d", &n); printf("%d", k * n); }}'
-    programs = program, program.replace("k * n", "oops")
-    assert cf(server, {**ROW, "language": "cpp"}, *programs, label="cpp") == [1.1, -0.1]
+    assert cf(server, {**ROW, "language": "cpp"}, program, label="cpp") == [1.1]
+
+
+@needs_compiler
+def test_those_headers_mend_no_other_error(server):
+    assert cf(server, {**ROW, "language": "cpp"}, "int main() { uint64_t n = oops; }", label="cpp") == [-0.1]
 
 
 @pytest.mark.parametrize(("printed", "score"), [("yes\n1.0  A", 1.1), ("YES 1.00 A", 0), ("YES 1.0 a", 0)])
@@ -99,7 +102,7 @@ def test_the_row_sets_the_limits(server):
         fenced("x = b'x' * (200 << 20)"),
     )
     verdicts = judged(
-        server, {**ROW, "time_limit": 0.3}, replies[0], reward="cf_code", scoring_mode="pass_fail"
+        server, {**ROW, "time_limit": 0.1}, replies[0], reward="cf_code", scoring_mode="pass_fail"
     )
     assert verdicts == [(0, "time_limit")]
     assert judged(server, ROW, replies[1], reward="cf_code") == [(0, "memory_limit")]
@@ -143,8 +146,9 @@ def test_a_broken_row_is_null_whatever_the_reply(server, change):
     assert judged(server, ROW | change, fenced(RIGHT), "", reward="cf_code") == [(None, "bad_reference")] * 2
 
 
-def test_generated_tests_come_from_the_folder(tmp_path):
-    pyarrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+def test_generated_tests_come_from_the_folder(small_server, tests_dir):
+    pyarrow = pytest.importorskip("pyarrow", reason="needs pyarrow")
+    from pyarrow import parquet
 
     def store(path, output):
         table = {
@@ -154,13 +158,11 @@ def test_generated_tests_come_from_the_folder(tmp_path):
         }
         parquet.write_table(pyarrow.table(table), path / "test_cases_0001.parquet")
 
-    (tmp_path / "tests").mkdir()
-    store(tmp_path, "6")
+    store(tests_dir.parent, "6")
     row = {**ROW, "generated_tests": 1}
-    with running_server(REWARD_TESTS_DIR=tmp_path / "tests", REWARD_CODE_SLOTS=1) as server:
-        assert cf(server, row, RIGHT) == cf(server, {**row, "id": "../1/A"}, RIGHT) == [None]
-        store(tmp_path / "tests", "6")
-        assert cf(server, row, RIGHT, HALF, scoring_mode="partial") == pytest.approx([1, 1 / 3])
-        # New tests must not meet an old verdict in the cache.
-        store(tmp_path / "tests", "777")
-        assert cf(server, row, RIGHT, scoring_mode="partial") == pytest.approx([2 / 3])
+    assert cf(small_server, row, RIGHT) == cf(small_server, {**row, "id": "../1/A"}, RIGHT) == [None]
+    store(tests_dir, "6")
+    assert cf(small_server, row, RIGHT, HALF, scoring_mode="partial") == pytest.approx([1, 1 / 3])
+    # New tests must not meet an old verdict in the cache.
+    store(tests_dir, "777")
+    assert cf(small_server, row, RIGHT, scoring_mode="partial") == pytest.approx([2 / 3])

@@ -16,7 +16,7 @@ def test_every_language_has_a_dialect():
 @pytest.mark.parametrize("language", DIALECTS)
 def test_the_statements_build_and_hard_coded_examples_pass(language):
     if language not in working_languages():
-        pytest.skip(f"{language} is not installed")
+        pytest.skip(f"needs {LANGUAGES[language].package}")
     dialect, output = DIALECTS[language], 'é "{}" \\u %s'
     # One build tries them all: the others stand where no input leads.
     unreached = (dialect.echo, dialect.loop, dialect.sleep)

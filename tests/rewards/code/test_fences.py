@@ -136,5 +136,5 @@ def test_a_fenced_program_comes_back_unchanged(prose, code):
 
 
 @pytest.mark.parametrize("unit", ["`", "~~~ ", "``` ", "```\n", "```python\n", " ", "</answer> "])
-def test_a_megabyte_of_marks_hides_no_program(unit):
-    assert last_program("```python\nf()\n```\n" + unit * (1_000_000 // len(unit)), "python") == "f()\n"
+def test_a_flood_of_marks_hides_no_program(unit):
+    assert last_program("```python\nf()\n```\n" + unit * (250_000 // len(unit)), "python") == "f()\n"

@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from loadtest.harness import running_server
+from reward_service.sandbox.selection import close_sandboxes
 from tests.rewards.code.support import fenced, judged, needs_compiler, scores
+from tests.rewards.scoring import score_row
 
 pytestmark = needs_compiler
 
@@ -204,8 +205,10 @@ def test_a_broken_row_is_null_whatever_the_reply(server, row):
     assert judged(server, row, fenced(RIGHT, "cpp"), "", reward="ioi_code") == [(None, "bad_reference")] * 2
 
 
-def test_tests_come_from_the_folder(tmp_path):
-    pyarrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+def test_tests_come_from_the_folder(tmp_path, monkeypatch, request):
+    pyarrow = pytest.importorskip("pyarrow", reason="needs pyarrow")
+    from pyarrow import parquet
+
     table = {
         "problem_id": ["other", "twice", "twice", "twice"], "test_name": ["a", "a", "b", "other-subtask"],
         "test_input": ["1", "1", "4", "1"], "test_output": ["0", "2 ok", "8 ok", "0"],
@@ -214,6 +217,7 @@ def test_tests_come_from_the_folder(tmp_path):
     parquet.write_table(
         pyarrow.table(table), tmp_path / "2024/train-00000-of-00001.parquet", row_group_size=3
     )
-    with running_server(REWARD_TESTS_DIR=tmp_path) as server:
-        assert ioi(server, subtask(test_cases=None), RIGHT) == [1]
-        assert ioi(server, subtask(test_cases=None, year="2024/../2024"), RIGHT) == [None]
+    monkeypatch.setenv("REWARD_TESTS_DIR", str(tmp_path))
+    request.addfinalizer(close_sandboxes)
+    rows = (subtask(test_cases=None, year=year) for year in (2024, "2024/../2024"))
+    assert [score_row("ioi_code", row, fenced(RIGHT, "cpp")).value for row in rows] == [1, None]

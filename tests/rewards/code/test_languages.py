@@ -1,10 +1,7 @@
 """Languages in the rewards. tests/sandbox/local/test_languages.py holds each to the sandbox's contract."""
 
-import shutil
-
 import pytest
 
-from loadtest.harness import running_server
 from reward_service.core.contract import Group
 from reward_service.rewards.code.submission import _runtime, runtime
 from tests.rewards.code.support import fenced, judged, needs_compiler, stdin_tests
@@ -38,21 +35,18 @@ def test_a_row_in_a_language_that_cannot_run_is_not_judged_as_python(columns):
     assert score_row("code", columns, fenced("print()"))[:2] == (None, "bad_reference")
 
 
-def test_rows_of_a_missing_toolchain_are_null_and_alone_a_422(tmp_path):
+def test_rows_of_a_missing_toolchain_are_null_and_alone_a_422(small_server):
     python = stdin_tests(("", "1")) | {"completions": [fenced("print(1)")]}
     rust = stdin_tests(("", "1"), language="rust") | {
         "completions": [fenced("fn main() {}", "rust"), "None."]
     }
-    if bwrap := shutil.which("bwrap"):
-        (tmp_path / "bwrap").symlink_to(bwrap)
-    with running_server(PATH=tmp_path, REWARD_WORKERS=1, REWARD_CODE_SLOTS=1) as server:
-        assert server.http.get("/rewards").json()["languages"] == ["python"]
-        mixed = server.score(["code"], [python, rust], details=True)
-        refusals = [
-            server.post({"rewards": ["code", "format"], "groups": [rust]}),
-            server.http.post("/run_code", json={"language": "rust", "code": ""}),
-        ]
-        log = server.log()
+    assert small_server.http.get("/rewards").json()["languages"] == ["python"]
+    mixed = small_server.score(["code"], [python, rust], details=True)
+    refusals = [
+        small_server.post({"rewards": ["code", "format"], "groups": [rust]}),
+        small_server.http.post("/run_code", json={"language": "rust", "code": ""}),
+    ]
+    log = small_server.log()
 
     assert (mixed["total"], mixed["reasons"]["code"][1:]) == ([1, None, None], ["bad_reference"] * 2)
     assert [refusal.status_code for refusal in refusals] == [422, 422]

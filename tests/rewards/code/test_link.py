@@ -94,7 +94,7 @@ def test_containers_that_one_side_has_dropped_are_forgotten():
 
 
 def test_pandas_crosses_as_data():
-    pd = pytest.importorskip("pandas")
+    pd = pytest.importorskip("pandas", reason="needs pandas")
     table = pd.DataFrame(
         {"a": [1, 2], "b": ["x", None], "c": pd.to_datetime(["2020-01-01", None]), "d": [[1], 0.5]},
         index=pd.date_range("2021-01-01", periods=2, name="day", tz="UTC"),

@@ -8,7 +8,8 @@ import pytest
 
 from reward_service.sandbox.interface import Input, Limits, Program
 from reward_service.sandbox.languages import LANGUAGES, NoToolchainError, toolchains_of
-from reward_service.sandbox.local import LocalSandbox, isolation, landlock
+from reward_service.sandbox.local import LocalSandbox, landlock
+from tests.sandbox.isolation import require_isolation
 
 
 class Bench(LocalSandbox):
@@ -35,16 +36,11 @@ class Bench(LocalSandbox):
     def require(self, language):
         try:
             toolchains_of(LANGUAGES[language])
-        except NoToolchainError as error:
+        except NoToolchainError:
             if os.environ.get("REQUIRE_ALL_LANGUAGES"):
                 raise
-            pytest.skip(str(error))
+            pytest.skip(f"needs {LANGUAGES[language].package}")
         return self
-
-
-@pytest.fixture(scope="session")
-def build_dir(tmp_path_factory):
-    return tmp_path_factory.mktemp("builds")
 
 
 @pytest.fixture(scope="module")
@@ -57,18 +53,14 @@ def benches():
 
 
 @pytest.fixture
-def bench_of(benches, build_dir, monkeypatch):
+def bench_of(benches, monkeypatch):
     def bench(kind):
         setting = kind.removesuffix("-abi-1")
-        try:
-            isolation.choose(setting)
-        except isolation.CannotConfineError as error:
-            pytest.skip(error.reason)
+        require_isolation(setting)
         if kind != setting:
             # A ruleset that names only the first ABI's rights is enforced as that kernel would.
             monkeypatch.setattr(landlock, "abi", lambda: 1)
         monkeypatch.setenv("REWARD_ISOLATION", setting)
-        monkeypatch.setenv("REWARD_BUILD_DIR", str(build_dir))
         return benches[kind]
 
     return bench
@@ -79,6 +71,12 @@ def sandbox(bench_of):
     return bench_of("auto")
 
 
-@pytest.fixture(params=["landlock", "landlock-abi-1", "bubblewrap"])
+@pytest.fixture(params=["landlock", "bubblewrap"])
 def each_sandbox(request, bench_of):
+    return bench_of(request.param)
+
+
+@pytest.fixture(params=["landlock", "landlock-abi-1", "bubblewrap"])
+def each_wall(request, bench_of):
+    """For tests of what can be reached, which is all that Landlock's versions differ in."""
     return bench_of(request.param)

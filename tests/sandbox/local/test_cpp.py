@@ -15,6 +15,19 @@ def cpp(sandbox):
     return sandbox.require("cpp")
 
 
+@pytest.fixture
+def build_dir(cpp, tmp_path, monkeypatch):
+    """An empty one. The other tests share the usual one, since headers are slow to precompile."""
+    monkeypatch.setenv("REWARD_BUILD_DIR", str(tmp_path))
+    return tmp_path
+
+
+def assert_is_precompiled(sandbox, head, **options):
+    """GCC tells which file a clashing name came from, and a precompiled header was built as common.h."""
+    with pytest.raises(CompileError, match=r"from \S*common\.h"):
+        sandbox.load_source(head + "namespace std { int vector; }", "cpp", **options)
+
+
 @pytest.mark.parametrize(
     ("source", "output"),
     [
@@ -58,19 +71,9 @@ def test_the_parts_that_are_usually_trimmed_are_there_when_named(cpp):
     assert cpp.run(source, language="cpp").output == b'"b"'
 
 
-def test_the_precompiled_header_is_used_whatever_the_defines(cpp, build_dir):
-    source = BITS + "int main() { return 7; }"
-    cpp.run(source, language="cpp")
-    fallbacks = list(build_dir.glob("headers/*/bits/stdc++.h"))
-    assert fallbacks
-    for fallback in fallbacks:
-        fallback.write_text("#error not precompiled")
-    try:
-        with cpp.load_source(source, "cpp", flags=("-DEVAL",)) as executable:
-            assert executable.run(Input(), Limits()).exit_code == 7
-    finally:
-        for fallback in fallbacks:
-            fallback.unlink()
+def test_the_precompiled_header_is_used_whatever_the_defines(cpp):
+    for flags in (), ("-DEVAL",):
+        assert_is_precompiled(cpp, BITS, flags=flags)
 
 
 @pytest.mark.parametrize(
@@ -108,20 +111,15 @@ def test_compile_error(cpp, source):
         cpp.run(source, language="cpp")
 
 
-def test_named_headers_are_precompiled_and_bring_no_others(cpp, build_dir):
+def test_named_headers_are_precompiled_and_bring_no_others(cpp):
     head = "// Sums.\n#include <vector>\n#include <cstdio>\n#include <iostream>\n"
-    cpp.run(head + "int main() {}", language="cpp")
-    (plain,) = build_dir.glob("headers/*/precompiled-iostream-vector.h")
-    plain.write_text("#error not precompiled")
-    try:
-        assert cpp.run(head + "int main() { std::cout << std::vector{7}[0]; }", language="cpp").output == b"7"
-        with pytest.raises(CompileError, match="sort"):
-            cpp.run(head + "int main() { int a[2]; std::sort(a, a + 2); }", language="cpp")
-    finally:
-        plain.unlink()
+    assert_is_precompiled(cpp, head)
+    assert cpp.run(head + "int main() { std::cout << std::vector{7}[0]; }", language="cpp").output == b"7"
+    with pytest.raises(CompileError, match="sort"):
+        cpp.run(head + "int main() { int a[2]; std::sort(a, a + 2); }", language="cpp")
 
 
-def test_a_checker_that_fails_to_build_is_not_built_again(cpp, monkeypatch):
+def test_a_checker_that_fails_to_build_is_not_built_again(cpp, build_dir, monkeypatch):
     files = {"checker.cpp": b"int main() { not_declared; }"}
     checker = Program("cpp", files, ("checker.cpp",), reusable=frozenset(files))
     for _ in range(2):
@@ -153,7 +151,7 @@ def test_a_grader_is_built_once(cpp, build_dir):
     assert exit_code(cpp, with_grader(b"int f() { return 5; }", grader.replace(b"f()", b"f() + 1"))) == 6
 
 
-def test_a_grader_that_includes_the_solution_keeps_nothing_of_it(cpp):
+def test_a_grader_that_includes_the_solution_keeps_nothing_of_it(cpp, build_dir):
     grader = b'#include "task.cpp"\nint main() { return ANSWER; }'
     assert [exit_code(cpp, with_grader(b"#define ANSWER %d" % n, grader)) for n in (1, 2)] == [1, 2]
 
@@ -174,7 +172,7 @@ def test_concurrent_builders_build_once(tmp_path):
     assert (len(builds), os.listdir(tmp_path), (tmp_path / "kept").read_bytes()) == (2, ["kept"], b"built")
 
 
-def test_the_least_recently_used_builds_go_first(cpp, monkeypatch):
+def test_the_least_recently_used_builds_go_first(build_dir, monkeypatch):
     monkeypatch.setattr(store, "_KEPT_BYTES", 250)
     for age, name in enumerate(["old", "middle", "new"]):
         store.kept(name, lambda: bytes(100))

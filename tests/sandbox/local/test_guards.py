@@ -1,4 +1,4 @@
-"""What a program cannot do. Every probe first succeeds unconfined, and aims only at what the test made."""
+"""What a program cannot do. Every probe succeeds unconfined, and aims only at what the test made."""
 
 import os
 import shutil
@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -13,13 +14,13 @@ import pytest
 import reward_service
 from reward_service.sandbox.interface import CompileError, Ending, Input, Limits, Program
 from reward_service.sandbox.languages import LANGUAGES
-from reward_service.sandbox.local import python, self_check
+from reward_service.sandbox.local import check, python, self_check
 from reward_service.sandbox.local.profiles import Profile, python_runtime
 from reward_service.sandbox.local.python_install import own_python
 from reward_service.sandbox.local.syscalls import Starts
 
 PROBE = """
-import ctypes, fcntl, mmap, os, resource, signal, socket, sys
+import ctypes, fcntl, mmap, os, resource, sys, _signal as signal, _socket as socket
 FOLDER, PORT, PID, PACKAGE = sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), sys.argv[4]
 FILE = FOLDER + "/secret"
 libc = ctypes.CDLL(None, use_errno=True)
@@ -72,7 +73,7 @@ FORBIDDEN = {
     "signal-by-sigio": "fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, PID)",
     "limit-another": "resource.prlimit(PID, resource.RLIMIT_CORE, (0, 0))",
     "renice-another": "os.setpriority(os.PRIO_PROCESS, PID, 19)",
-    "tcp": "socket.create_connection(('127.0.0.1', PORT))",
+    "tcp": "socket.socket().connect(('127.0.0.1', PORT))",
     "udp": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', PORT))",
     "unix-socket": "socket.socket(socket.AF_UNIX).connect(FOLDER + '/socket')",
     "fork": "os.fork() or os._exit(0)",
@@ -83,7 +84,7 @@ FORBIDDEN = {
     "named-semaphore": "call(libc.sem_open(name := b'/probe-%d' % PORT, 0o100, 0o600, 1) != 0 or -1)"
     "; libc.sem_unlink(name)",
     "uncounted-device-memory": "mmap.mmap(os.open('/dev/zero', os.O_RDWR), 4096)",
-    "unix-socket-from-a-pair": "socket.socketpair(type=socket.SOCK_DGRAM)",
+    "unix-socket-from-a-pair": "socket.socketpair(socket.AF_UNIX, socket.SOCK_DGRAM)",
     "uncounted-file": "call(libc.memfd_create(b'x', 0))",
     "unlistable-folder": "os.mkdir('hidden', 0o300)",
 }
@@ -117,20 +118,24 @@ def targets(victim):
 
 
 @pytest.mark.parametrize("attempt", FORBIDDEN.values(), ids=FORBIDDEN)
-def test_forbidden(each_sandbox, attempt, targets, tmp_path, monkeypatch):
+def test_forbidden(each_wall, attempt, targets, monkeypatch):
     monkeypatch.setenv("REWARD_PROBE", "secret")
     if "environ[" in attempt:
-        each_sandbox.close()  # The next fork server starts with the variable set.
-    source = PROBE.format(attempt)
+        each_wall.close()  # The next fork server starts with the variable set.
 
-    run = each_sandbox.run(source, Input(args=targets))
+    run = each_wall.run(PROBE.format(attempt), Input(args=targets))
 
     assert run.output == b"refused\n", run.stderr
     assert Path(targets[0], "secret").read_text() == "secret"
+
+
+@pytest.mark.parametrize("attempt", FORBIDDEN.values(), ids=FORBIDDEN)
+def test_each_probe_succeeds_unconfined(attempt, targets, tmp_path, monkeypatch):
+    monkeypatch.setenv("REWARD_PROBE", "secret")
     (tmp_path / "work").mkdir()
     (tmp_path / Path(targets[0]).name).mkdir()
     control = subprocess.run(
-        [sys.executable, "-S", "-c", source, *targets],
+        [sys.executable, "-S", "-c", PROBE.format(attempt), *targets],
         cwd=tmp_path / "work",
         capture_output=True,
         check=False,
@@ -148,7 +153,7 @@ def test_forbidden(each_sandbox, attempt, targets, tmp_path, monkeypatch):
         pytest.param("open(FOLDER + '/tests/expected').read()", id="the-service-files-inside-it"),
     ],
 )
-def test_the_runtime_can_only_be_read(each_sandbox, attempt, targets, monkeypatch):
+def test_the_runtime_can_only_be_read(each_wall, attempt, targets, monkeypatch):
     runtime = Path(targets[0])
     (runtime / "tests").mkdir()
     (runtime / "tests/expected").write_text("42")
@@ -157,7 +162,7 @@ def test_the_runtime_can_only_be_read(each_sandbox, attempt, targets, monkeypatc
     monkeypatch.setattr(python, "python_profile", lambda *_: profile)
     source = PROBE.format(attempt) + "print(open(FILE).readable())"
 
-    assert each_sandbox.run(source, Input(args=targets)).output == b"refused\nTrue\n"
+    assert each_wall.run(source, Input(args=targets)).output == b"refused\nTrue\n"
     assert (runtime / "secret").read_text() == "secret"
     assert subprocess.check_output([sys.executable, "-S", "-c", source, *targets]) == b"succeeded\nTrue\n"
 
@@ -168,12 +173,12 @@ def test_a_file_lock_is_never_taken(each_sandbox):
     assert each_sandbox.run(source).exit_code == 0
 
 
-def test_cannot_write_to_its_fork_server(each_sandbox):
-    run = each_sandbox.run("import os; open(f'/proc/{os.getppid()}/mem', 'r+b')")
+def test_cannot_write_to_its_fork_server(each_wall):
+    run = each_wall.run("import os; open(f'/proc/{os.getppid()}/mem', 'r+b')")
     assert b"Permission denied" in run.stderr or b"Read-only file system" in run.stderr
 
 
-def test_has_no_capabilities(each_sandbox):
+def test_has_no_capabilities(each_wall):
     source = """
 import ctypes, resource
 try:
@@ -185,14 +190,14 @@ try:
 except PermissionError:
     print("mode held")
 """
-    assert each_sandbox.run(source).output == b"limit held\nmode held\n"
+    assert each_wall.run(source).output == b"limit held\nmode held\n"
 
 
-def test_cannot_read_a_program_that_is_loaded_beside_it(each_sandbox):
-    with each_sandbox.load_source("print(__file__)") as checker:
+def test_cannot_read_a_program_that_is_loaded_beside_it(each_wall):
+    with each_wall.load_source("print(__file__)") as checker:
         path = checker.run(Input(), Limits()).output.decode().strip()
         assert Path(path).read_text() == "print(__file__)"
-        run = each_sandbox.run(f"open({path!r})")
+        run = each_wall.run(f"open({path!r})")
     assert run.exit_code == 1
     assert b"PermissionError" in run.stderr or b"FileNotFoundError" in run.stderr
 
@@ -305,12 +310,12 @@ int main(int count, char **arguments) {
 
 
 @pytest.mark.parametrize("language", ["c", "cpp"])
-def test_harmless_calls_of_libc_work_on_its_own_files_alone(each_sandbox, targets, language):
-    run = each_sandbox.require(language).run(SUBSTITUTES, Input(args=(f"{targets[0]}/secret",)), language)
+def test_harmless_calls_of_libc_work_on_its_own_files_alone(each_wall, targets, language):
+    run = each_wall.require(language).run(SUBSTITUTES, Input(args=(f"{targets[0]}/secret",)), language)
     assert run.output == b"kept 0 -1"
 
 
-def test_a_binary_is_confined_too(each_sandbox, targets):
+def test_a_binary_is_confined_too(each_wall, targets):
     source = r"""
 #include <cstdio>
 #include <fcntl.h>
@@ -330,7 +335,7 @@ int main(int count, char **arguments) {
 }
 """
     secret = f"{targets[0]}/secret"
-    run = each_sandbox.require("cpp").run(source, Input(args=(secret,)), "cpp")
+    run = each_wall.require("cpp").run(source, Input(args=(secret,)), "cpp")
 
     assert (run.exit_code, run.output) == (0, b"")
     with tempfile.TemporaryDirectory() as folder:
@@ -339,13 +344,13 @@ int main(int count, char **arguments) {
 
 
 @pytest.mark.parametrize("source", ['#include "{}"', 'asm(".incbin \\"{}\\"");'], ids=["include", "incbin"])
-def test_the_compiler_reads_nothing_outside(each_sandbox, source, tmp_path):
+def test_the_compiler_reads_nothing_outside(each_wall, source, tmp_path):
     secret = tmp_path / "secret"
     secret.write_text("int tell_tale;\n")
     source = source.format(secret) + "\nint main() {}\n"
 
     with pytest.raises(CompileError) as raised:
-        each_sandbox.require("cpp").run(source, language="cpp")
+        each_wall.require("cpp").run(source, language="cpp")
 
     assert "tell_tale" not in str(raised.value)
     subprocess.run(["g++", "-x", "c++", "-", "-o", tmp_path / "a"], input=source.encode(), check=True)
@@ -360,34 +365,40 @@ def test_a_file_name_cannot_lead_outside(sandbox, name, tmp_path):
 
 def test_the_self_check_passes(each_sandbox, monkeypatch):
     # The other languages are slow to start, and have a suite of their own.
-    monkeypatch.setattr("reward_service.sandbox.local.check.LANGUAGES", {"python": LANGUAGES["python"]})
+    monkeypatch.setattr(check, "LANGUAGES", {"python": LANGUAGES["python"]})
+    monkeypatch.setattr(check, "_SMALL", replace(check._SMALL, sleep_seconds=0.2))
     checks = self_check()
     assert len(checks) > 10
-    assert [check for check in checks if not check.ok] == []
+    assert [each for each in checks if not each.ok] == []
 
 
-def test_all_of_this_holds_for_a_plain_user():
-    if os.geteuid() != 0:
-        pytest.skip("this run is a plain user's already")
+def test_the_guards_hold_for_a_plain_user():
     nobody = {"user": 65534, "group": 65534, "extra_groups": [], "capture_output": True, "text": True}
     environment = {"PATH": os.defpath, "PYTHONPATH": os.pathsep.join(_package_paths())}
     for interpreter in (sys.executable, shutil.which(f"python3.{sys.version_info.minor}", path=os.defpath)):
         try:
-            trial = [interpreter, "-c", f"import pytest, reward_service.core.settings; open({__file__!r})"]
+            trial = [interpreter, "-c", f"import psutil, reward_service; open({__file__!r})"]
             subprocess.run(trial, env=environment, check=True, **nobody)
             break
         except (OSError, TypeError, subprocess.CalledProcessError):
             continue
     else:
-        pytest.skip("no Python of this version is open to a plain user")
+        pytest.skip(f"needs python3.{sys.version_info.minor}")
 
-    options = ["-q", "-p", "no:cacheprovider", "--confcutdir", str(Path(__file__).parent), "-k", "not abi"]
+    # These depend on no right of the user's.
+    left_out = "abi or unconfined or self_check or libc or earlier_runs or plain_user"
+    options = ["-q", "-p", "no:cacheprovider", "--disable-plugin-autoload", "--assert=plain"]
+    options += ["--confcutdir", str(Path(__file__).parent), "-k", f"not ({left_out})"]
     tests = subprocess.run(
         [interpreter, "-m", "pytest", *options, __file__], env=environment, check=False, **nobody
     )
 
     assert tests.returncode == 0, tests.stdout + tests.stderr
     assert " passed" in tests.stdout
+
+
+# For any other user, the tests above have shown it.
+test_the_guards_hold_for_a_plain_user.__test__ = os.geteuid() == 0
 
 
 def _package_paths():

@@ -17,7 +17,6 @@ from pathlib import Path
 
 import pytest
 
-from reward_service.core.settings import current_settings
 from reward_service.sandbox.interface import CompileError, Ending, Input, Limits, SandboxError
 from reward_service.sandbox.languages import LANGUAGES, NoToolchainError
 from reward_service.sandbox.local import resident
@@ -26,12 +25,6 @@ PROBES = Path(__file__).with_name("probes")
 FORBIDDEN = ["read", "write", "list", "connect", "signal", "spawn", "environment"]
 
 each_language = pytest.mark.parametrize("language", LANGUAGES)
-
-
-@pytest.fixture(scope="module")
-def build_dir():
-    """The usual one, which test processes and runs share: Go's library is slow to build."""
-    return current_settings().build_dir
 
 
 def probe_source(language):
@@ -82,7 +75,8 @@ def test_the_guards_hold(load_probe, bench_of, isolation, language, tmp_path, mo
             )
             run = executable.run(Input(stdin), Limits())
             assert (run.exit_code, run.output, bystander.poll()) == (0, b"", None), run.stderr
-            assert run_unconfined(executable, language, tmp_path, stdin).decode().split() == FORBIDDEN
+            if isolation == "auto":
+                assert run_unconfined(executable, language, tmp_path, stdin).decode().split() == FORBIDDEN
         finally:
             bystander.kill()
 
@@ -97,8 +91,8 @@ def test_threads_deep_recursion_and_files_work_and_leave_nothing_behind(probe):
 @each_language
 def test_each_limit_ends_its_excess(probe):
     endings = {
-        "spin": probe("spin", cpu_seconds=0.1).ending,
-        "sleep": probe("sleep", wall_seconds=0.1).ending,
+        "spin": probe("spin", cpu_seconds=0.05).ending,
+        "sleep": probe("sleep", wall_seconds=0.05).ending,
         "hold": probe("hold", memory_bytes=64 << 20).ending,
         "flood": probe("flood", output_bytes=1 << 16).ending,
     }

@@ -14,6 +14,7 @@ from reward_service.core.settings import current_settings
 from reward_service.sandbox.interface import Ending, Input, Limits, UnsupportedError
 from reward_service.sandbox.local import isolation, landlock, self_check
 from tests.plugin import wait_until
+from tests.sandbox.isolation import require_isolation
 
 
 def alive(process):
@@ -40,11 +41,11 @@ def alive(process):
     ],
 )
 def test_time_limit(sandbox, source):
-    assert sandbox.run(source, cpu_seconds=0.2, wall_seconds=0.3).ending is Ending.TIME_LIMIT
+    assert sandbox.run(source, cpu_seconds=0.1, wall_seconds=0.1).ending is Ending.TIME_LIMIT
 
 
 def test_sleep_counts_as_wall_time(sandbox):
-    run = sandbox.run("import time; time.sleep(0.5)")
+    run = sandbox.run("import time; time.sleep(0.2)")
     assert run.ending is Ending.EXITED
     assert run.wall_seconds > run.cpu_seconds
 
@@ -69,12 +70,12 @@ def crowded_core(sandbox, spinners):
 
 def test_waiting_for_a_core_is_not_charged(sandbox):
     source = (
-        "import time\nstart = time.time()\nwhile time.process_time() < 0.3: pass\nprint(time.time() - start)"
+        "import time\nstart = time.time()\nwhile time.process_time() < 0.15: pass\nprint(time.time() - start)"
     )
     with crowded_core(sandbox, 4):
-        run = sandbox.run(source, cpu_seconds=0.5, wall_seconds=0.6)
+        run = sandbox.run(source, cpu_seconds=0.3, wall_seconds=0.3)
     assert run.ending is Ending.EXITED
-    assert float(run.output) > 0.6
+    assert float(run.output) > 0.3
 
 
 NAP = "import os, time; open('begun', 'w').close(); time.sleep(float(input())); print(os.getcwd())"
@@ -94,7 +95,7 @@ def test_a_killed_process_costs_no_verdict(each_sandbox, victim, when):
         else:
             threading.Thread(target=lambda: (wait_until(begun.exists), processes[victim].kill())).start()
 
-        run = executable.run(Input(b"0.2"), Limits())
+        run = executable.run(Input(b"0" if when == "idle" else b"0.2"), Limits())
 
     assert (run.ending, run.exit_code) == (Ending.EXITED, 0)
     wait_until(lambda: not alive(processes[1]))
@@ -179,10 +180,7 @@ for name, attempt in attempts.items():
 
 @pytest.mark.parametrize(("mode", "done"), [("confined", ""), ("free", "read write socket fork signal")])
 def test_confine_self(tmp_path, mode, done):
-    try:
-        isolation.choose("landlock")
-    except UnsupportedError as error:
-        pytest.skip(str(error))
+    require_isolation("landlock")
     (tmp_path / "secret").touch()
     output = subprocess.check_output([sys.executable, "-c", CONFINE, tmp_path / "secret", mode], text=True)
     assert output.split() == done.split()

@@ -57,15 +57,15 @@ def test_a_party_that_never_opens_its_pipes_frees_the_other(sandbox, solution):
 
 
 def test_a_deadlock_is_a_time_limit(sandbox):
-    runs = together(sandbox, MANAGER.format(UP_FIRST, ""), "input(); input()", wall_seconds=0.3)
+    runs = together(sandbox, MANAGER.format(UP_FIRST, ""), "input(); input()", wall_seconds=0.1)
     assert Ending.TIME_LIMIT in [run.ending for run in runs]
 
 
 def test_waiting_for_a_busy_peer_is_not_charged(sandbox):
-    source = "import time\nwhile time.process_time() < 0.6: pass\nprint(1)"
+    source = "import time\nwhile time.process_time() < 0.35: pass\nprint(1)"
     with sandbox.load_source("print(input())") as reader, sandbox.load_source(source) as writer:
         parties = [
-            Party(reader, Input(UP), Limits(wall_seconds=0.3)),
+            Party(reader, Input(UP), Limits(wall_seconds=0.2)),
             Party(writer, Input(output=UP), Limits()),
         ]
         assert sandbox.run_together(parties)[0].output == b"1\n"

@@ -1,5 +1,6 @@
 import shutil
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -8,6 +9,8 @@ from reward_service.sandbox.interface import Input, Limits, Program
 CLOUDS = ["e2b", "morph"]
 PROVIDERS = [*CLOUDS, "piston"]
 ADD = "print(sum(map(int, input().split())))"
+# Piston's client first has its server print as much as a test may, which is slow for the usual 16 MiB.
+BRIEF = Limits(output_bytes=1 << 12)
 
 needs_compiler = pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
 
@@ -26,7 +29,7 @@ def cpp(source, **more):
 
 def run(sandbox, source, stdin=b"", **limits):
     with sandbox.load(python(source)) as executable:
-        return executable.run(Input(stdin), Limits(**limits))
+        return executable.run(Input(stdin), replace(BRIEF, **limits))
 
 
 def eventually(condition, seconds=60):

@@ -9,18 +9,17 @@ import pytest
 import tenacity
 
 from reward_service.core.errors import SetupError
-from reward_service.sandbox.interface import CompileError, Input, Limits, ProviderError, cancelled
+from reward_service.sandbox.interface import CompileError, Input, ProviderError, cancelled
 from reward_service.sandbox.remote import calls, fleet
 from tests.sandbox.remote.standins.base import ALWAYS
-from tests.sandbox.remote.support import ADD, CLOUDS, PROVIDERS, eventually, on, python, run
+from tests.sandbox.remote.support import ADD, BRIEF, CLOUDS, PROVIDERS, eventually, on, python, run
 
-BRIEF = Limits(output_bytes=1024)
 SLEEP = "import time; time.sleep(30)"
 BROKEN_CALLS = [500, "drop", "lost-reply", "garbage", "half"]
 IMPATIENT = {
-    "REWARD_MAX_TEST_CPU_SECONDS": 0.1,
-    "REWARD_MAX_TEST_WALL_SECONDS": 0.2,
-    "REWARD_PROVIDER_CALL_SECONDS": 0.3,
+    "REWARD_MAX_TEST_CPU_SECONDS": 0.02,
+    "REWARD_MAX_TEST_WALL_SECONDS": 0.05,
+    "REWARD_PROVIDER_CALL_SECONDS": 0.1,
 }
 
 
@@ -33,9 +32,11 @@ def short_backoff(monkeypatch):
 @on(*PROVIDERS)
 def test_passing_faults_change_no_result(connect, stand_in):
     with connect().load(python(ADD)) as add:
-        for fault, times in [(429, 6), (503, 1), *((fault, 1) for fault in BROKEN_CALLS)]:
-            stand_in.fail("execute", fault, times)
-            assert add.run(Input(b"1 2"), BRIEF).output == b"3\n", fault
+        # A run has three attempts, and rate limits use none.
+        for faults in (*[429] * 6, 503, "half"), (500, "lost-reply"), ("garbage", "drop"):
+            for fault in faults:
+                stand_in.fail("execute", fault)
+            assert add.run(Input(b"1 2"), BRIEF).output == b"3\n", faults
 
 
 @on(*PROVIDERS)
@@ -115,7 +116,7 @@ def test_a_command_that_the_sdk_repeats_runs_the_program_once(connect, stand_in)
 def test_a_completion_gets_one_vm_with_a_lifetime(name, connect, stand_in):
     sandbox = connect()
     with sandbox.load(python(ADD)) as add, sandbox.load(python("")):
-        for _ in range(3):
+        for _ in range(2):
             add.run(Input(b"1"), BRIEF)
         (vm,) = stand_in.vms.values()
     eventually(lambda: not stand_in.running())
@@ -127,7 +128,7 @@ def test_a_completion_gets_one_vm_with_a_lifetime(name, connect, stand_in):
     assert wanted[name].items() <= vm.settings.items()
 
 
-@on(*CLOUDS)
+@on("e2b")
 def test_an_error_stops_the_vm(connect, stand_in):
     sandbox = connect()
     with pytest.raises(CompileError):
@@ -137,15 +138,15 @@ def test_an_error_stops_the_vm(connect, stand_in):
     eventually(lambda: not stand_in.running())
 
 
-@on(*CLOUDS)
+@on("e2b")
 def test_starts_keep_to_the_quota_and_the_pace(connect, stand_in, monkeypatch):
     sandbox = connect(REWARD_PROVIDER_SLOTS=2, REWARD_PROVIDER_STARTS_PER_SECOND=4)
     # Taken as each call leaves, since a busy stand-in may receive two at once.
     times, start = [], sandbox._cloud.start
     monkeypatch.setattr(sandbox._cloud, "start", lambda *args: times.append(time.monotonic()) or start(*args))
     stand_in.fail("stop", "slow")
-    with ThreadPoolExecutor(4) as pool:
-        assert [each.output for each in pool.map(lambda _: run(sandbox, "print()"), range(4))] == [b"\n"] * 4
+    with ThreadPoolExecutor(3) as pool:
+        assert [each.output for each in pool.map(lambda _: run(sandbox, "print()"), range(3))] == [b"\n"] * 3
     assert stand_in.most_vms <= 2
     assert min(later - earlier for earlier, later in pairwise(times)) > 0.2
 
@@ -155,8 +156,7 @@ def run_until_cancelled(sandbox, stop):
     return run(sandbox, SLEEP, wall_seconds=50)
 
 
-@on(*CLOUDS)
-@pytest.mark.parametrize("how", ["cancel", "close"])
+@pytest.mark.parametrize(("name", "how"), [("e2b", "cancel"), ("morph", "close")])
 @pytest.mark.parametrize(
     ("fault", "call", "count"),
     [

@@ -9,7 +9,7 @@ from reward_service.core.errors import SetupError
 from reward_service.sandbox.interface import CompileError, Input, Limits, UnsupportedError
 from tests.sandbox.remote.standins.base import ALWAYS
 from tests.sandbox.remote.standins.piston import RAISED_CAPS, STOCK_BODY_BYTES, STOCK_CAPS, PistonStandIn
-from tests.sandbox.remote.support import ADD, cpp, needs_compiler, on, python, run
+from tests.sandbox.remote.support import ADD, BRIEF, cpp, needs_compiler, on, python, run
 
 pytestmark = on("piston")
 COUNT = "import sys; print(len(sys.stdin.buffer.read()))"
@@ -25,9 +25,9 @@ def test_a_stock_cap_fails_at_start_with_the_settings_that_raise_it(connect, sta
 
 
 def test_limits_above_a_cap_are_refused_whatever_the_program_does(connect, stand_in):
-    stand_in.caps |= {"run_cpu_time": 6000, "output_max_size": 30 << 20, "compile_timeout": 10_000}
+    stand_in.caps |= {"run_cpu_time": 6000, "output_max_size": 3 << 20, "compile_timeout": 10_000}
     sandbox = connect()
-    for limits in {"cpu_seconds": 8}, {"output_bytes": 32 << 20}:
+    for limits in {"cpu_seconds": 8}, {"output_bytes": 4 << 20}:
         with pytest.raises(UnsupportedError, match="cap below"):
             run(sandbox, "", **limits)
     with pytest.raises(UnsupportedError, match=r"compile_timeout|no runtime"), sandbox.load(cpp("")):
@@ -93,15 +93,17 @@ def test_a_missing_runtime_is_named(connect, stand_in):
 def test_servers_share_the_work_and_cover_for_each_other(connect, stand_in):
     with closing(PistonStandIn()) as other:
         sandbox = connect(REWARD_PISTON_ENDPOINTS=f"{stand_in.url}/, {other.url}/api/v2")
-        sandbox.check()
         with sandbox.load(python(ADD)) as add:
 
             def four_runs():
                 for server in stand_in, other:
                     server.calls.clear()
-                assert [add.run(Input(b"1 2"), Limits()).output for _ in range(4)] == [b"3\n"] * 4
+                assert [add.run(Input(b"1 2"), BRIEF).output for _ in range(4)] == [b"3\n"] * 4
                 return stand_in.calls["execute"], other.calls["execute"]
 
+            # The first runs also try each server's caps.
+            for _ in range(2):
+                add.run(Input(b"1 2"), BRIEF)
             assert four_runs() == (2, 2)
             other.fail("execute", 500, ALWAYS)
             assert four_runs() == (4, 1)

@@ -1,4 +1,4 @@
-"""Each provider behind the real server."""
+"""A provider of VMs, and Piston, behind the real server."""
 
 import json
 import shutil
@@ -10,7 +10,7 @@ import pytest
 
 from loadtest.harness import running_server
 from tests.sandbox.remote.standins.base import ALWAYS
-from tests.sandbox.remote.support import ADD, CLOUDS, PROVIDERS, eventually, on
+from tests.sandbox.remote.support import ADD, CLOUDS, eventually, on
 
 # Nothing that is sent to a provider holds the sum, unless the expected output is sent.
 QUESTION, SECRET = "918273645 546372819\n", "1464646464"
@@ -55,7 +55,7 @@ def group(columns, *programs, language="python"):
     return {**columns, "completions": [f"```{language}\n{program}\n```" for program in programs]}
 
 
-@on(*PROVIDERS)
+@on("e2b", "piston")
 def test_rewards_through_a_provider(name, stand_in, environment):
     with running_server(
         REWARD_SANDBOX=name, REWARD_WORKERS=1, REWARD_LINGER_SECONDS=0, **environment
@@ -113,8 +113,9 @@ def sleepers_sent_to(server, stand_in):
     return connection
 
 
-@on("e2b")
-def test_a_bad_key_stops_the_server_from_starting(name, stand_in, environment):
-    refused = environment | {"REWARD_SANDBOX": name, "E2B_API_KEY": "wrong"}
-    with pytest.raises(RuntimeError, match=r"Error: E2B .*401.*E2B_API_KEY"), running_server(**refused):
+@on("piston")
+def test_a_provider_that_fails_its_check_stops_the_server_from_starting(name, stand_in, environment):
+    stand_in.languages = []
+    refused = environment | {"REWARD_SANDBOX": name, "REWARD_WORKERS": 1}
+    with pytest.raises(RuntimeError, match=r"Error: Piston .*no runtime"), running_server(**refused):
         pass

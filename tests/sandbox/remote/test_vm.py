@@ -59,7 +59,7 @@ def test_output_that_is_dearest_to_encode_still_comes_back(connect):
 def test_the_runner_answers_before_the_call_times_out(connect, configure):
     with connect().load(python("import time; time.sleep(60)")) as sleeper:
         configure(
-            REWARD_MAX_TEST_CPU_SECONDS=0.1, REWARD_MAX_TEST_WALL_SECONDS=0.2, REWARD_PROVIDER_CALL_SECONDS=6
+            REWARD_MAX_TEST_CPU_SECONDS=0.1, REWARD_MAX_TEST_WALL_SECONDS=0.2, REWARD_PROVIDER_CALL_SECONDS=5
         )
         assert sleeper.run(Input(), Limits(wall_seconds=50)).ending is Ending.TIME_LIMIT
 

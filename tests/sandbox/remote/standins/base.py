@@ -89,7 +89,7 @@ class StandIn:
         if fault in ("hang", "trickle", "drop"):
             return connection.drop()
         if fault == "slow":
-            time.sleep(1)
+            time.sleep(0.4)
         reply = getattr(self, call)(request)
         if fault == "lost-reply":
             return connection.drop()

@@ -108,14 +108,22 @@ class PistonStandIn(StandIn):
         return result
 
 
+def _descendants(pid):
+    """psutil's own `children` reads every process of the machine."""
+    for path in Path(f"/proc/{pid}/task").glob("*/children"):
+        for child in map(int, path.read_text().split()):
+            yield psutil.Process(child)
+            yield from _descendants(child)
+
+
 def _watch(process, wall_ms, cpu_ms, memory_bytes):
     started = time.monotonic()
     used = {"cpu_time": 0, "wall_time": 0, "memory": 0, "message": None}
     while process.poll() is None:
         time.sleep(0.02)
         used["wall_time"] = (time.monotonic() - started) * 1000
-        with suppress(psutil.Error):
-            resident = {child: child.memory_info().rss for child in process.children(recursive=True)}
+        with suppress(psutil.Error, OSError):
+            resident = {child: child.memory_info().rss for child in _descendants(process.pid)}
             cpu_seconds = sum(sum(child.cpu_times()[:4]) for child in resident)
             used["cpu_time"] = max(used["cpu_time"], cpu_seconds * 1000)
             used["memory"] = min(max(used["memory"], sum(resident.values())), memory_bytes)
