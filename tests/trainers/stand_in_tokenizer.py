@@ -3,7 +3,7 @@
 import re
 from types import SimpleNamespace
 
-SPECIAL = ["<pad>", "<|im_end|>", "<|im_start|>", "[THINK]", "[/THINK]"]
+SPECIAL = ["<pad>", "<|im_end|>", "<|im_start|>", "[THINK]", "[/THINK]", "<|close|>", "<|sep|>"]
 PAD, EOS = 0, 1
 
 

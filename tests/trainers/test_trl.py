@@ -265,6 +265,14 @@ def test_reasoning_between_special_tokens_is_no_answer(server, prefill, is_chat)
     assert rewards(functions, **batch, completion_ids=ids) == {"accuracy": [0, 0, 1]}
 
 
+def test_a_mark_may_be_made_of_several_special_tokens(server):
+    tokenizer = StandInTokenizer("<|open|>think<|sep|>", special=SPECIAL)
+    ids = tokenizer.encode(f"3<|close|>think<|sep|>2{END}")
+    batch = chat(tokenizer.decode(ids, skip_special_tokens=True))
+    functions = remote_rewards(["accuracy"], server.url, tokenizer=tokenizer)
+    assert rewards(functions, **batch, completion_ids=[ids]) == {"accuracy": [1]}
+
+
 def test_what_a_function_in_between_changed_is_not_undone(server):
     (accuracy,) = remote_rewards(["accuracy"], server.url)
 

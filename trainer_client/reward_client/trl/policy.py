@@ -22,7 +22,9 @@ class Policy:
         named = (getattr(tokenizer, name, None) for name in ("eos_token_id", "pad_token_id"))
         self.end_ids = {token_id for token_id in (*others, *named) if token_id is not None}
         # The marks that open reasoning whose end TRL drops from the text.
-        self.dropped_marks = {opener for opener, closer in marks.closers.items() if closer in special}
+        self.dropped_marks = {
+            opener for opener, closer in marks.closers.items() if any(token in closer for token in special)
+        }
         self._parses = any(
             getattr(tokenizer, name, None) for name in ("response_template", "response_schema")
         )
