@@ -173,6 +173,7 @@ CALLS = {
     "search": (SEARCH, [ToolCall("search", {"query": "capital"})]),
     "python-list": ("[a.f(x=-1.5, y=(1, 'b\\n'), z={'k': None}), g()]<end_of_turn>",
         [ToolCall("a.f", {"x": -1.5, "y": [1, "b\n"], "z": {"k": None}}), ToolCall("g", {})]),
+    "python-brackets": ("[f(x=(1), y=(1,))]", [ToolCall("f", {"x": 1, "y": [1]})]),
     "python-fenced": ('```python\nrun(code="print(41)")\n```', [RUN]),
     "python-operator": ("[f(x=1+1)]", [ToolCall("", None)]),
     "python-nested-call": ("[f(x=__import__('os'))]", [ToolCall("", None)]),
@@ -360,6 +361,24 @@ def pieces():
         LLAMA,
         CALL,
     ]
+
+
+def holding(text):
+    """Return a call with this argument, in each syntax that quotes its strings."""
+    arguments = json.dumps({"a": text}, ensure_ascii=False)
+    return [
+        f'<tool_call>\n{{"name": "f", "arguments": {arguments}}}\n</tool_call>',
+        f'{{"name": "f", "parameters": {arguments}}}',
+        f"[TOOL_CALLS]f[ARGS]{arguments}",
+        f"[f(a={text!r})]",
+        f"<function_calls>f(a={arguments[6:-1]})</function_calls>",
+    ]
+
+
+def test_an_argument_may_hold_any_text():
+    for text in (f"a {piece} b" for piece in (*pieces(), "\b\f\U0010ffff")):
+        for call in holding(text):
+            assert Completion(call).tool_calls == [("f", {"a": text})], call
 
 
 def test_whatever_a_tool_prints_is_never_final():

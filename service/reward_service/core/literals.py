@@ -8,7 +8,6 @@ from typing import Any
 
 Take = Callable[[], str]
 
-_GEMMA_QUOTES = ('<|"|>', "<escape>")
 # The last choice takes all the rest, so that a string that is never closed is scanned once.
 _TOKEN = re.compile(
     r"""\s*+([^\W\d][\w.]*+|[(),=\[\]{}:;]|[-+]?[\d.]++(?:[eE][-+]?\d++)?"""
@@ -17,11 +16,15 @@ _TOKEN = re.compile(
     r"""|<\|"\|>.*?<\|"\|>|<escape>.*?<escape>)|.+""",
     re.DOTALL,
 )
-_ESCAPE = re.compile(r"\\(?:(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5})|.)", re.DOTALL)
-_ESCAPED = {"\\n": "\n", "\\t": "\t", "\\r": "\r", "\\\\": "\\", "\\'": "'", '\\"': '"', "\\\n": ""}
+# As in Python, a backslash before anything else stays.
+_ESCAPE = re.compile(
+    r"""\\(?:[\n\\'"abfnrtv]|[0-3][0-7]{2}|[0-7]{1,2}+(?![0-7])|N\{[A-Za-z\d -]++\}"""
+    r"|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})"
+)
 _PYTHON_CONSTANTS = {"True": True, "False": False, "None": None}
 _CLOSERS = {"[": "]", "(": ")", "{": "}"}
-_QUOTES = ('"', "'", *_GEMMA_QUOTES)
+# Only Gemma's strings start with a bracket.
+_QUOTE_STARTS = frozenset("\"'<")
 # No token is a space.
 _END = " "
 _MAX_DEPTH = 100
@@ -75,7 +78,7 @@ def _tokens(text: str) -> Take:
 
 
 def _value(token: str, take: Take, depth: int, names_are_text: bool) -> Any:
-    if token.startswith(_QUOTES):
+    if token[:1] in _QUOTE_STARTS:
         return _string(token)
     if token.isidentifier():
         # BFCL reads a name as its own text, even `true`. Chat templates write JSON's values between marks.
@@ -92,14 +95,15 @@ def _value(token: str, take: Take, depth: int, names_are_text: bool) -> Any:
     while (token := take()) != closer:
         items.append(_value(token, take, depth + 1, names_are_text))
         if _is_last(take(), closer):
-            break
+            # Without a comma, round brackets make no tuple.
+            return items[0] if closer == ")" and len(items) == 1 else items
     return items
 
 
 def _entries(take: Take, between: str, closer: str, depth: int, names_are_text: bool) -> dict[str, Any]:
     entries = {}
     while (key := take()) != closer:
-        if key.startswith(_QUOTES):
+        if key[:1] in _QUOTE_STARTS:
             key = _string(key)
         if take() != between or key in entries:
             raise ValueError("a value has no name of its own")
@@ -119,9 +123,9 @@ def _string(token: str) -> str:
     if token[0] == "<":
         quote_length = token.index(">") + 1
         return token[quote_length:-quote_length]
-    inner = token[3:-3] if token.startswith(('"""', "'''")) else token[1:-1]
+    inner = token[3:-3] if token[1] == token[0] else token[1:-1]
     return _ESCAPE.sub(_unescaped, inner) if "\\" in inner else inner
 
 
 def _unescaped(escape: re.Match[str]) -> str:
-    return chr(int(escape[1][1:], 16)) if escape[1] else _ESCAPED.get(escape[0], escape[0])
+    return escape[0].encode().decode("unicode_escape")

@@ -113,7 +113,7 @@ END_TOKENS = (
     "<|user|>", "<|observation|>",  # GLM stops on the next role's token
     "</s>", "<pad>", "<|pad|>", "[PAD]", "[EOS]", "<seed:eos>", "<|END_OF_TURN_TOKEN|>", "[e~[",
 )  # fmt: skip
-_LAST_OF_END_TOKENS = frozenset(token[-1] for token in END_TOKENS)
+_LAST_OF_END_TOKENS = frozenset(token[-2:] for token in END_TOKENS)
 
 # gpt-oss's header names a speaker, a channel and perhaps a recipient, so it is a pattern and not a mark.
 # Muse's is the same without the channel.
@@ -187,24 +187,24 @@ def _mark_table(reasoning: str, calls: str, outputs: str) -> MarkTable:
 
 def _patterns(kinds: dict[str, MarkKind], closers: dict[str, str]) -> Iterator[tuple[str, re.Pattern[str]]]:
     openers = {closer: opener for opener, closer in closers.items()}
-    by_bracket: dict[str, list[str]] = {"<": [], "[": [], "◁": []}
+    by_bracket: dict[str, list[str]] = {"<": [], "[": [], "◁": [], "]~": []}
     for mark in sorted(kinds, key=len, reverse=True):
-        if mark[0] in by_bracket:
-            by_bracket[mark[0]].append(re.escape(mark[1:]))
+        if bracket := next(filter(mark.startswith, by_bracket), None):
+            by_bracket[bracket].append(re.escape(mark.removeprefix(bracket)))
         else:
             needle = openers[mark] if kinds[mark] is MarkKind.CLOSES_TOOL_BLOCK else mark
-            # One rare character is found many times faster than a text.
-            yield "~" if "~" in needle else needle, re.compile(re.escape(mark))
+            yield needle, re.compile(re.escape(mark))
     by_bracket["<"] += _HARMONY_HEADERS
     for bracket, rests in by_bracket.items():
-        yield bracket, re.compile(f"{re.escape(bracket)}(?:{'|'.join(rests)})")
+        # One rare character is found many times faster than a text.
+        yield bracket[-1], re.compile(f"{re.escape(bracket)}(?:{'|'.join(rests)})")
 
 
 def without_end_tokens(text: str, more_tokens: Iterable[str] = ()) -> str:
     tokens = (*filter(None, more_tokens), *END_TOKENS) if more_tokens else END_TOKENS
-    end = len(text)
-    if not more_tokens and text.rstrip()[-1:] not in _LAST_OF_END_TOKENS:
+    if not more_tokens and text.rstrip()[-2:] not in _LAST_OF_END_TOKENS:
         return text
+    end = len(text)
     while True:
         last = end
         while last and text[last - 1].isspace():

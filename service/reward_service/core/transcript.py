@@ -24,13 +24,14 @@ from reward_service.core.quoting import FencedPrograms
 
 _QUOTES = ('"', "'")
 _STRING_OPENS = re.compile(r"""(?<=[(, =r]["'])""")
-# As far as a call's body is JSON or Python, whose strings may hold marks.
-_PLAIN_BODY = re.compile(
-    r"""\s*+(?:[\w.-]*+(?:\[ARGS\])?[{\[](?:[^"<\[\\]++|\[(?!/?[A-Z])|"(?:[^"\\\n]++|\\.)*+")*+)?"""
-)
-_LITERAL_OPENS = re.compile(r"\s*+[{\[]")
-# The strings of JSON or of Python's calls, and what stands between them.
+# A string of JSON or of Python's calls, which may hold marks.
 _STRING = re.compile(r"""(?<!\w)(?:"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+')""")
+# As far as a call's body is JSON or Python.
+_PLAIN_BODY = re.compile(
+    rf"""\s*+(?:[\w.-]*+(?:\[ARGS\])?[{{\[(](?:[^"'<\[\\]++|\[(?!/?[A-Z])|{_STRING.pattern})*+)?"""
+)
+# The same for text outside calls, which is seldom either, and so is read more strictly.
+_LITERAL_OPENS = re.compile(r"\s*+[{\[]")
 _LITERAL = re.compile(rf"(?:[\w\s,:=.+\-(){{}}\[\]]++|{_STRING.pattern})*+")
 _BODY_OPENS = re.compile(r"[ \t]*+[\n{\[]|(?:call:)?[\w.:-]*+[\n{\[<]")
 _BARE_OTHER_HEADER = re.compile(r"\s*+(?:user|tool|ipython|environment)\n")
@@ -63,6 +64,8 @@ def split_turns(text: str) -> list[Turn]:
     """Return the turns of flat text. The first is always the model's."""
     table = current_marks()
     marks = table.find(text)
+    if not marks:
+        return [Turn("assistant", text, without_end_tokens(text))]
     return _simple_turn(text, marks, table) or _Splitter(text, marks, table).split()
 
 
@@ -81,13 +84,16 @@ def _simple_turn(text: str, marks: list[Mark], table: MarkTable) -> list[Turn] |
     said, calls = [], []
     for position in range(0, len(marks), 2):
         start, end, opener, kind = marks[position]
-        if kind is not MarkKind.OPENS_CALL or opener in EVERYDAY_TAGS or position + 1 == len(marks):
+        if kind is not MarkKind.OPENS_CALL or opener in EVERYDAY_TAGS:
             return None
-        body_end, block_end, closer, _ = marks[position + 1]
-        if closer != table.closers[opener] or text[at:start].strip("\n") or start < at:
+        if start < at or text[at:start].strip("\n"):
             return None
-        if end_of(_PLAIN_BODY, text, end) > body_end:
-            return None
+        # Mistral's and Llama's last call has no closer once the end token is dropped.
+        body_end = block_end = len(text)
+        if position + 1 < len(marks):
+            body_end, block_end, closer, _ = marks[position + 1]
+            if closer != table.closers[opener] or end_of(_PLAIN_BODY, text, end) > body_end:
+                return None
         if start > at:
             said.append(text[at:start])
         calls.append(without_end_tokens(text[end:body_end]))
@@ -96,7 +102,7 @@ def _simple_turn(text: str, marks: list[Mark], table: MarkTable) -> list[Turn] |
         if calls:
             return None
         said.append(text[at:])
-    return [Turn("assistant", text, without_end_tokens("\n".join(said)), tuple(calls))]
+    return [Turn("assistant", text, without_end_tokens("\n".join(said)) if said else "", tuple(calls))]
 
 
 def last_own_turn(turns: list[Turn]) -> Turn:

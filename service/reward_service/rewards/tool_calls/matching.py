@@ -10,11 +10,12 @@ from reward_service.rewards.tool_calls.values import is_accepted
 def all_match(calls: Sequence[ToolCall], expected: Sequence[ExpectedCall]) -> bool:
     if len(calls) != len(expected):
         return False
-    if len(calls) == 1:
-        return _agreement(calls[0], expected[0]) == 1
-    if all(_agreement(call, wanted) == 1 for call, wanted in zip(calls, expected, strict=True)):
-        return True
-    return len(_right_pairs(_agreements(calls, expected))) == len(expected)
+    for call, wanted in zip(calls, expected, strict=True):
+        if _agreement(call, wanted) < 1:
+            # A call that is right nowhere spares the pairing.
+            fits = any(_agreement(call, other) == 1 for other in expected if other is not wanted)
+            return fits and len(_right_pairs(_agreements(calls, expected))) == len(expected)
+    return True
 
 
 def partial_credit(calls: Sequence[ToolCall], expected: Sequence[ExpectedCall]) -> float:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 from reward_service.core.calls import UntypedText
@@ -14,6 +13,7 @@ Comparison = Callable[[Any, Any, Any], bool]
 OPTIONAL = ""
 
 _TOLERANCE = 1e-6
+_SCALARS = (str, int, bool)
 _INTEGER_TYPES = ("integer", "int")
 # In a formula every operator counts. A lone letter beside one is a variable.
 _FORMULA = re.compile(
@@ -28,23 +28,25 @@ _SPACE_BESIDE_MARK = re.compile(r"(?<=\d[,/]) (?=\d)")
 
 
 def is_accepted(value: Any, accepted: list[Any], schema: Any, is_same: Comparison) -> bool:
-    if type(value) is UntypedText:
-        return any(is_accepted(reading, accepted, schema, is_same) for reading in _readings(value, schema))
-    if type(value) is str and value in accepted:
-        return True
-    for gold in accepted:  # noqa: SIM110 - a generator costs more than the comparison
-        if is_same(value, gold, schema):
+    kind = type(value)
+    if kind is UntypedText:
+        return _is_accepted_as_read(str(value), accepted, schema, is_same)
+    for gold in accepted:
+        if (kind is type(gold) and kind in _SCALARS and value == gold) or is_same(value, gold, schema):
             return True
     return False
 
 
-def _readings(text: UntypedText, schema: Any) -> list[Any]:
-    """Return what the text may stand for: only itself or null, if the schema asks for a string."""
-    readings: list[Any] = [str(text)]
-    if _part(schema, "type") not in ("string", "str") or text == "null":
-        with suppress(ValueError):
-            readings.append(read_value(text))
-    return readings
+def _is_accepted_as_read(text: str, accepted: list[Any], schema: Any, is_same: Comparison) -> bool:
+    """Unquoted text stands for itself or the value it spells; only for null, where a string is asked for."""
+    if is_accepted(text, accepted, schema, is_same):
+        return True
+    if _part(schema, "type") in ("string", "str") and text != "null":
+        return False
+    try:
+        return is_accepted(read_value(text), accepted, schema, is_same)
+    except ValueError:
+        return False
 
 
 def _part(schema: Any, keyword: str) -> Any:
@@ -78,7 +80,7 @@ def same_as_bfcl(value: Any, gold: Any, schema: Any) -> bool:
     """BFCL reads text loosely, and an object holds each key's accepted values."""
     kind, gold_kind = type(value), type(gold)
     if kind is str and gold_kind is str:
-        return value == gold or same_text(value, gold)
+        return same_text(value, gold)
     if kind is list and gold_kind is list:
         items = [_part(schema, "items")] * len(gold)
         return len(value) == len(gold) and all(map(same_as_bfcl, value, gold, items))
