@@ -74,6 +74,11 @@ DOCUMENTS = {
     "xml-wrapped-list": ("xml", PERSON, "<p><name>7</name><age>36</age><pets><pet>cat</pet></pets></p>"),
     "xml-repeated": ("xml", PERSON, "<p><name/><age>36</age><pets>cat</pets><pets>dog</pets></p>"),
     "xml-named-root": ("xml", {"properties": {"n": {"type": "integer"}}}, "<n>36</n>"),
+    "xml-tag-like-a-mark": (
+        "xml",
+        {"properties": {"reasoning": {"type": "string"}, "n": {"type": "integer"}}},
+        "<think>Hm.</think><p><reasoning>So.</reasoning><n>36</n></p>",
+    ),
     "csv": (
         "csv",
         {"items": {"properties": {"a": {"type": "string"}, "n": {"type": "integer"}}}},

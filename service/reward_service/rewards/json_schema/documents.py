@@ -79,9 +79,9 @@ def read_json(text: str, shape: DocumentShape) -> Any:
 
 
 class _UntaggedLoader(yaml.BaseLoader):
-    """Gives a node no tag but one that the text spells out."""
-
-    DEFAULT_SCALAR_TAG = DEFAULT_SEQUENCE_TAG = DEFAULT_MAPPING_TAG = ""
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> str:
+        """Give a node no tag but one that the text spells out."""
+        return ""
 
 
 def read_yaml(text: str, shape: DocumentShape) -> Any:

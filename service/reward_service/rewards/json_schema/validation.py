@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import jsonschema_rs
@@ -9,6 +10,7 @@ import jsonschema_rs
 from reward_service.core.completion import Completion
 from reward_service.core.contract import Score
 from reward_service.core.errors import BadReferenceError
+from reward_service.core.marks import current_marks
 from reward_service.core.reasons import Reason
 from reward_service.rewards.json_schema.documents import READERS, DocumentShape, typed_arguments
 from reward_service.rewards.json_schema.rows import GYM_COLUMN
@@ -44,6 +46,7 @@ class SchemaProblem:
         except (ValueError, RecursionError, jsonschema_rs.ReferencingError) as error:
             raise BadReferenceError(f"The schema cannot be used: {_shown(error)}", column=column) from None
         self._shape = DocumentShape([schema], schema)
+        self._tags_like_marks = _tags_like_marks(schema) if self._format == "xml" else []
 
     def _compile(self, schema: dict[str, Any]) -> None:
         def validator(patterns: Any) -> Any:
@@ -57,6 +60,9 @@ class SchemaProblem:
             self._validator, self._backtracks = validator(_BACKTRACKING), True
 
     def score(self, completion: Completion) -> Score:
+        for tag in self._tags_like_marks:
+            # With a space before its bracket, it is the same tag to XML, and no mark.
+            completion = replace(completion, text=completion.text.replace(tag, f"{tag[:-1]} >"))
         try:
             document = self._document(completion)
         except (ValueError, RecursionError) as error:
@@ -90,6 +96,13 @@ class SchemaProblem:
 
     def _zero(self, reason: Reason, problem: object) -> Score:
         return Score(0.0, reason, {"column": self._column, "problem": _shown(problem)})
+
+
+def _tags_like_marks(schema: dict[str, Any]) -> list[str]:
+    """Return the tags that the schema asks for and that would be read as marks, such as `<reasoning>`."""
+    text = json.dumps(schema)
+    tags = (mark for mark in current_marks().kinds if mark not in ("<think>", "</think>"))
+    return [tag for tag in tags if tag[0] == "<" and f'"{tag.strip("</>")}": {{' in text]
 
 
 def _depth(document: Any) -> int:
