@@ -63,7 +63,7 @@ def test_the_sample_scores_alike_everywhere(server, tmp_path):
         for result in client.score(ROWS, rewards="auto"), scorer.score(ROWS, rewards="auto"):
             assert (result.total, result.reasons) == (TOTALS, response["reasons"])
     out = tmp_path / "scored.jsonl"
-    assert run("score", SAMPLE, "--rewards", "auto", "--out", out).code == 0
+    assert run("score", SAMPLE, "--rewards", "auto", "--url", server.url, "--out", out).code == 0
     assert [total for line in out.read_text().splitlines() for total in json.loads(line)["total"]] == TOTALS
 
 
