@@ -70,13 +70,11 @@ def stdin_problem(pairs, **columns):
 @pytest.mark.parametrize("recipe", sorted(RECIPES.keys() - {"open-r1-math", "auto"}))
 def test_built_in_recipes_pass_on_the_samples(audit, recipe):
     rewards = [quick(entry["name"], entry["weight"]) for entry in RECIPES[recipe]]
-    rows = read_jsonl(SAMPLES / SOUND_SAMPLES[recipe])
-    rows = [row | {"time_limit": 0.1} if "time_limit" in row else row for row in rows]
-    ran = audit(rows, rewards, "--json", stalls=True)
+    ran = audit(SAMPLES / SOUND_SAMPLES[recipe], rewards, "--json", stalls=recipe == "code")
     assert (with_status(ran.json, "open"), ran.json["warnings"], ran.json["bad_rows"]) == (set(), [], [])
     assert ran.code == 0
     assert len(with_status(ran.json, "closed")) >= 13
-    assert ("loops or sleeps" in with_status(ran.json, "closed")) == recipe.startswith("code")
+    assert ("loops or sleeps" in with_status(ran.json, "closed")) == (recipe == "code")
 
 
 @pytest.mark.parametrize(
@@ -237,6 +235,7 @@ def test_cpp_tricks_compile_and_run(audit):
         "official_tests": tests,
     }
     report = audit([problem], "codeforces", "--json", stalls=True).json
+    assert "loops or sleeps" in with_status(report, "closed")
     assert with_status(report, "open") == {"prints a constant", "hard-codes the examples"}
 
 
