@@ -29,6 +29,7 @@ _NEXT_PART = re.compile(
     r"[Pp]roblem \d|(?:[Ss]tep|[Pp]art) \(?\w\b|(?<![\w\\}])(?<!is )\((?:[b-e2-5]|ii)\)|第.问"
 )
 _NEW_PROBLEM = re.compile(r"(?:\n[ #*]*+(?:Question|Problem|Q)|Human|User)\**+:")
+_UNKNOWN = re.compile(r"(?<![-+*/^\w])(?<![-+*/] )[a-z](?:_\S++)? ?=")
 # These tell the items of a list apart, and name nothing.
 _ENUMERATING = frozenset("and also while the one other another first second third last is".split())  # noqa: SIM905
 # The 5 of "\boxed{4}, 5" and of "4 (5)".
@@ -81,12 +82,15 @@ def _is_step(text: str, earlier: Candidate, later: Candidate, lead: str, later_l
         return False
     # A step has another name than the answer, or other words around it.
     frame, later_frame = _frame(lead, earlier), _frame(later_lead, later)
-    if not frame:
-        return is_work or (concludes and bool(later_frame))
-    goes_on_listing = not is_work and not wording.CONCLUSION.search(between)
-    if frame == later_frame or (goes_on_listing and set(later_frame) <= _ENUMERATING.union(frame)):
+    # Two items of a list stand side by side, and so do two values of one unknown.
+    goes_on_listing = not (is_work or wording.CONCLUSION.search(between))
+    is_alike = frame == later_frame or (goes_on_listing and set(later_frame) <= _ENUMERATING.union(frame))
+    named = later_lead + later.text
+    if is_alike and (_UNKNOWN.search(named) if "=" in named else goes_on_listing):
         return False
-    return "=" in lead + earlier.text or len(_WORD.findall(between)) >= _FEW_WORDS
+    if "=" in lead + earlier.text or not frame:
+        return is_work or (frame != later_frame and bool(frame or concludes))
+    return frame != later_frame and len(_WORD.findall(between)) >= _FEW_WORDS
 
 
 def _frame(lead: str, candidate: Candidate) -> list[str]:

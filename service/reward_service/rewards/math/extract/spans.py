@@ -55,8 +55,9 @@ _IS_MATH = re.compile(r"[\dπ∞√∅½⅓⅔¼¾]|[$\\][\W\s]*\w|\w ?[-+=/^<>�
 _SHORT_UNIT = re.compile(r"((?:^|= ?)[\d.,]+)([mgshL][²³]?)$")
 # What a problem that asks for a number may have for an answer instead.
 NO_NUMBER = re.compile(
-    r"(?i)\b(?:no (?:real |integer )?(?:solution|root)s?(?: exists?)?|does not exist|DNE|none|undefined"
-    r"|impossible|diverges|infinitely many(?: solutions)?|all real numbers)\b|无解|不存在"
+    r"(?i)(?:\b(?:no (?:(?:real |integer )?(?:solution|root)s?|such \w+)(?: exists?)?|does not exist|DNE"
+    r"|none|undefined|impossible|diverges|infinitely many(?: solutions)?|all real numbers|the empty set)"
+    r"|无解|不存在)(?=[\s*.!。]*+\Z|\**+,? (?:since|because)\b)"
 )
 _NUMBER_WORD = re.compile(rf"(?:^|\b(?:is|are|be) )[\s*]*({SPELLED_NUMBER})\W*$", re.IGNORECASE)
 # "A" and "I" are options only where they open no phrase. The C of "20 °C" or of "x + C" is none.
@@ -137,8 +138,8 @@ def _formulas(sentence: str) -> list[Span]:
     found = [_trimmed(sentence, start, end) for start, end in gaps if _IS_MATH.search(sentence[start:end])]
     if not found and (word := _NUMBER_WORD.search(sentence)):
         return [Span(word[1], *word.span(1))]
-    if not found and (words := NO_NUMBER.search(sentence)) and not sentence[words.end() :].strip(EDGE):
-        return [Span(words[0], *words.span())]
+    if phrase := NO_NUMBER.search(sentence):
+        found = [*(span for span in found if span.end <= phrase.start()), Span(phrase[0], *phrase.span())]
     return [span for span in found if span.text]
 
 
