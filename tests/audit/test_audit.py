@@ -264,12 +264,17 @@ def test_guesses_differ_from_any_kind_of_gold(audit):
 @pytest.mark.parametrize(
     ("bad_row", "failure"),
     [
-        pytest.param({"source": "a", "test_list": ["assert f()"]}, "cannot score 1 of 2", id="unscorable"),
-        pytest.param({"source": "b", "answer": "7"}, "1 of the lines cannot be read", id="no-route"),
+        pytest.param(
+            {"source": "a", "test_list": ["assert f()"]}, "The recipe cannot score", id="unscorable"
+        ),
+        pytest.param({"source": "b", "answer": "7"}, "of the lines cannot be read", id="no-route"),
     ],
 )
-def test_rows_that_the_recipe_cannot_score_fail_unless_they_are_dropped(audit, tmp_path, bad_row, failure):
+def test_rows_that_cannot_be_scored_warn_and_fail_if_they_are_most(audit, tmp_path, bad_row, failure):
     rows, rewards = [{"source": "a", "answer": "7"}, bad_row], {"by": "source", "routes": {"a": "math"}}
+    ran = audit(rows, rewards)
+    assert (ran.code, failure in ran.out) == (0, True)
+    rows.append({**bad_row, "question": "Another?"})
     ran = audit(rows, rewards)
     assert (ran.code, failure in ran.out) == (1, True)
     assert audit(rows, rewards, "--clean", tmp_path / "clean.jsonl").code == 0

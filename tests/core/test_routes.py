@@ -3,6 +3,8 @@
 import pytest
 
 from loadtest.harness import running_server
+from reward_service.core.errors import SetupError
+from reward_service.core.yaml_files import read_yaml_file
 
 TIDY = "<think>\nHalve it.\n</think>\n<answer>\n{}\n</answer>"
 MATH = {"data_source": "openai/GSM8K", "answer": "2", "completions": [TIDY.format(2), TIDY.format(3)]}
@@ -99,3 +101,12 @@ def test_named_recipes_come_from_a_file(tmp_path):
         assert server.score("mix", groups)["total"] == [1.1, 0, 1, 0, 1]
         sample = {"response": TIDY.format(2), "label": "2"}
         assert server.http.post("/slime?rewards=tidy", json=sample).json() == 1.1
+
+
+def test_a_files_keys_are_read_as_written(tmp_path):
+    file = tmp_path / "routes.yaml"
+    file.write_text("base: &base {no: a, 1.10: b}\nroutes: {<<: *base, no: c, 010: 1e-2}")
+    assert read_yaml_file(file)["routes"] == {"no": "c", "1.10": "b", "010": 0.01}
+    file.write_text("routes:\n  gsm8k: math\n  gsm8k: code")
+    with pytest.raises(SetupError, match='"gsm8k" occurs twice'):
+        read_yaml_file(file)

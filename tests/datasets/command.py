@@ -2,7 +2,6 @@
 
 import io
 import json
-import ssl
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from functools import cache
@@ -14,8 +13,8 @@ import typer.main
 
 from reward_service.cli import main
 
-# A real command does these once. Here they would take half of each run.
-_ssl_context, _get_command = cache(ssl.create_default_context), cache(typer.main.get_command)
+# A real command does this once. Here it would take half of each run.
+_get_command = cache(typer.main.get_command)
 
 
 class Ran(NamedTuple):
@@ -33,7 +32,6 @@ def run(*arguments):
     argv = ["reward-service", *map(str, arguments)]
     with (
         patch.object(sys, "argv", argv),
-        patch.object(ssl, "create_default_context", _ssl_context),
         patch.object(typer.main, "get_command", _get_command),
         redirect_stdout(out),
         redirect_stderr(err),

@@ -182,3 +182,14 @@ def test_verl_gets_each_samples_route_and_logs_each_route(team_server, caplog):
     assert found[0] == {"score": 1.5, "acc": 1, "route": "gsm*", "unscorable": 0}
     assert found[3] == {"score": 0, "acc": 0, "route": "gsm*", "unscorable": 1}
     assert "route gsm*: none_rate=0.5 reward=0.75 dead_groups=0" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("completion", "is_right"), [("So it is \\boxed{2}.", 1), ("So, it is \\boxed{2}.", 0)]
+)
+def test_a_row_with_several_tasks_is_right_only_if_each_is(server, completion, is_right):
+    no_comma = [{"instruction_id": ["punctuation:no_comma"], "kwargs": [None]}]
+    label = {"dataset": ["gsm8k", "ifeval"], "ground_truth": ["2", repr(no_comma)]}
+    assert compute_score(None, completion, label, url=server.url, rewards="auto")["acc"] == is_right
+    body = {"query": [f"?{completion}"], "prompts": ["?"], "labels": [label]}
+    assert server.http.post("/openrlhf?rewards=auto", json=body).json()["scores"] == is_right

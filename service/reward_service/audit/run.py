@@ -11,6 +11,8 @@ from reward_service.datasets.batches import BatchScorer
 from reward_service.datasets.store import Store
 
 MAX_FREE_SHARE = 0.3
+# A null row teaches nothing wrong. But past this share, a pass would say little about the dataset.
+MAX_UNUSABLE_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -62,9 +64,12 @@ def run_audit(
         for tally in family.tallies.values()
     )
     tricks = list(filter(None, results))
+    unusable = list(_unusable_rows(data, store))
+    rows = store.group_count() + store.bad_line_count
+    is_mostly_unusable = data.unscorable + store.bad_line_count > MAX_UNUSABLE_SHARE * rows
     failures = [
         *_unproven(data, player),
-        *(() if cleans else _unusable_rows(data, store)),
+        *(unusable if is_mostly_unusable and not cleans else ()),
         *_unpaid_golds(data),
         *(_works_on(each) for each in tricks if each.fails),
     ]
@@ -74,6 +79,7 @@ def run_audit(
         failures=failures,
         warnings=[
             *batch_scorer.routes.warnings(store.read_columns),
+            *(() if is_mostly_unusable else unusable),
             *dict.fromkeys(_warnings(tricks, data, player)),
         ],
         problems=store.group_count(),
@@ -107,7 +113,6 @@ def _unproven(data: DataCheck, player: TrickPlayer) -> Iterator[str]:
 
 
 def _unusable_rows(data: DataCheck, store: Store) -> Iterator[str]:
-    # A trainer does not skip such a line: it stops there.
     if skipped := store.bad_line_count:
         yield f"{skipped:,} of the lines cannot be read or routed. Fix them, or drop them with --clean."
     if data.unscorable > MAX_OPEN_SHARE * (problems := store.group_count()):

@@ -9,6 +9,7 @@ from typing import Any
 
 from reward_service.cli.terminal import plain, progress, stderr
 from reward_service.datasets.batches import BatchScorer, Details, ScoredGroup, open_scorers
+from reward_service.datasets.columns import columns_of
 from reward_service.datasets.layout import RecordLayout, Row
 from reward_service.datasets.readers import read_records
 from reward_service.datasets.records import FileError, Record, format_of
@@ -119,7 +120,7 @@ def check_gold_column(scorer: BatchScorer, store: Store, gold_column: str | None
     wanted = [gold_column] if gold_column else named + [name for choice in graders for name in choice.columns]
     if not store.read_columns.keys() & wanted:
         missing = f'column "{gold_column}"' if gold_column else f"gold or tests for {graders[0].name}"
-        found = ", ".join(name[:40] for name in list(store.file_columns)[:20])
+        fix = "Name yours with --gold-column, or try --rewards auto."
         raise FileError(
-            plain(f"{title_of(store.files)} has no {missing}. It has {found}. Name yours with --gold-column.")
+            plain(f"{title_of(store.files)} has no {missing}. {columns_of(store.file_columns)} {fix}")
         )

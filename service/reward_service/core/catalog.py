@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from reward_service.core.errors import BadRequestError, SetupError
-from reward_service.core.recipes import RECIPES, Catalog, parse_recipe, read_yaml
+from reward_service.core.recipes import RECIPES, Catalog, parse_recipe
 from reward_service.core.registry import registered_rewards
 from reward_service.core.settings import Settings, current_settings
 
@@ -95,7 +95,9 @@ def _loading(plugin: str) -> Iterator[None]:
 
 
 def _read_recipes(path: Path) -> Mapping[str, Any]:
-    recipes = read_yaml(path) or {}
+    from reward_service.core.yaml_files import read_yaml_file
+
+    recipes = read_yaml_file(path) or {}
     if not isinstance(recipes, dict) or not all(isinstance(name, str) for name in recipes):
         raise SetupError(
             f"REWARD_RECIPES: {path} should map each recipe's name to a list of rewards or routes."

@@ -1,19 +1,17 @@
 """From a `rewards` field, in any of its spellings, to the rewards that each group gets."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
 from reward_service.core.columns import column_value, is_missing
 from reward_service.core.contract import Params
-from reward_service.core.errors import BadRequestError, SetupError
+from reward_service.core.errors import BadRequestError
 from reward_service.core.registry import Reward
 from reward_service.core.schema import MAX_REWARDS, MAX_ROUTES, RewardEntry, Rewards, Routes
 from reward_service.core.validation import explain, refuse_unknown
@@ -55,6 +53,8 @@ RECIPES: Mapping[str, Rewards] = {
     "auto": {"by": BY_KIND, "routes": _REWARD_OF_KIND},
 }
 DEFAULT_ROUTE = "default"
+# Under `BY_KIND`, the route of a row that asks for several things.
+SEVERAL_ROUTE = "several"
 
 _REWARDS_FIELD: TypeAdapter[Rewards] = TypeAdapter(Rewards)
 _SHOWN_VALUE_CHARS = 100
@@ -181,6 +181,11 @@ class Router(Recipe):
         return self.default
 
 
+def needs_every_grader(route: str) -> bool:
+    """Return whether a row of this route is right only if all its correctness rewards say so."""
+    return route.rpartition("/")[2] == SEVERAL_ROUTE
+
+
 # By the `by` that asks for it, what makes a recipe of (the keys that lead to it, its routes, its default).
 ROUTERS: dict[str, Callable[[Sequence[str], Mapping[str, Recipe], Recipe | None], Recipe]] = {}
 
@@ -210,25 +215,6 @@ def expand_shorthand(text: str, catalog: Catalog, where: str = "rewards") -> Rew
         except ValueError:
             raise BadRequestError(f"{where}: a weight must be a number, as in format:0.1.") from None
     return entries
-
-
-def read_yaml(path: Path) -> Any:
-    """Return a YAML file's content, with `1e-2` read as a number, which YAML 1.1 takes for text."""
-    import yaml
-
-    class Loader(yaml.SafeLoader):
-        pass
-
-    exponent = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)[eE][-+]?\d+$")
-    Loader.add_implicit_resolver("tag:yaml.org,2002:float", exponent, list("-+.0123456789"))
-    try:
-        return yaml.load(path.read_text(encoding="utf-8-sig"), Loader)
-    except OSError as error:
-        raise SetupError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise SetupError(f"{path}: not UTF-8 text. Save the file as UTF-8.") from None
-    except yaml.YAMLError as error:
-        raise SetupError(f"{path}: not valid YAML: {error}") from None
 
 
 class _Parser:

@@ -1,6 +1,7 @@
 """Where a file's batches are scored: in this process, or on a server."""
 
 import json
+import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from functools import partial
@@ -61,7 +62,11 @@ async def remote_backend(url: str) -> AsyncIterator[Backend]:
         return _decoded(str(where), response.status_code, response.content)
 
     trust_env = not is_loopback(base_url.host)
-    async with httpx.AsyncClient(base_url=base_url, headers=headers, trust_env=trust_env) as client:
+    # Loading the certificates takes a tenth of a short command, and plain HTTP has no use for them.
+    verify = base_url.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    async with httpx.AsyncClient(
+        base_url=base_url, headers=headers, trust_env=trust_env, verify=verify
+    ) as client:
         # A server that is not there at the start is a mistake to report, not an outage to wait out.
         catalog: dict[str, Any] = await _retrying(BusyError)(
             call, "GET", "/rewards", None, _RESPONSE_MARGIN_SECONDS

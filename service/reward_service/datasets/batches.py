@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from reward_service.core.completion import Completion
 from reward_service.core.reasons import NULL_REASONS, Reason
+from reward_service.core.recipes import needs_every_grader
 from reward_service.core.schema import RecipeDescription
 from reward_service.datasets.backends import Backend, local_backend, remote_backend
 from reward_service.datasets.recipe import ChosenReward, read_rewards_option, with_param
@@ -54,7 +55,7 @@ class ScoredGroup:
         A row that asks for several things, as `auto` may find, is right only if each of them is.
         """
         rows = zip(*[self.reasons[label] for label in graders] or [[""] * len(self.total)], strict=True)
-        if self.route.rpartition("/")[2] == "several":
+        if needs_every_grader(self.route):
             return [set(row) - {Reason.NOT_APPLICABLE} == {Reason.CORRECT} for row in rows]
         return [Reason.CORRECT in row for row in rows]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from reward_service.core.errors import BadRequestError
-from reward_service.core.recipes import DEFAULT_ROUTE, Catalog, expand_shorthand, read_yaml
+from reward_service.core.recipes import DEFAULT_ROUTE, Catalog, expand_shorthand
 from reward_service.core.schema import RecipeDescription
 from reward_service.datasets.records import FileError
 
@@ -112,7 +112,9 @@ def with_param(field: Any, name: str, value: str, catalog: Mapping[str, Any], on
 
 
 def _read_config(path: Path) -> Any:
-    config = read_yaml(path)
+    from reward_service.core.yaml_files import read_yaml_file
+
+    config = read_yaml_file(path)
     keys = config if isinstance(config, dict) else {}
     if "rewards" in keys:
         return config["rewards"]

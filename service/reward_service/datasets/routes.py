@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from reward_service.core.errors import BadRequestError
-from reward_service.core.recipes import BY_KIND, Recipe, Route, Router
+from reward_service.core.recipes import BY_KIND, SEVERAL_ROUTE, Recipe, Route, Router
 from reward_service.core.schema import RecipeDescription
 from reward_service.datasets.recipe import map_routes, rewards_by_route
 from reward_service.datasets.records import BadRecordError
@@ -66,7 +66,7 @@ class RouteTable:
         names = [prefix + task.kind for task in tasks]
         if len(tasks) > 1:
             needs = {field: reward for name in names for field, reward in self._needs.get(name, {}).items()}
-            return RowRoute(f"{prefix}several", needs, columns)
+            return RowRoute(prefix + SEVERAL_ROUTE, needs, columns)
         if names[0] not in self._needs:
             names[0] = f"{prefix}unscorable"
         return self._row_route(names[0], tasks[0].columns)

@@ -1,6 +1,7 @@
 """What clients are told: the catalog of `GET /rewards`, and what one recipe asks of a batch."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 from reward_service.core.catalog import current_catalog
@@ -30,7 +31,7 @@ def describe_rewards() -> dict[str, Any]:
         "rewards": {
             name: {
                 "description": reward.description,
-                "params": reward.params.model_json_schema(),
+                "params": _schema_of(reward),
                 "columns": _columns(reward, reward.columns),
                 "needs": list(reward.needs),
                 "correctness": reward.correctness,
@@ -71,6 +72,11 @@ def describe_recipe(field: Any) -> RecipeDescription:
         "needs": sorted({need for reward in rewards for need in reward.needs}),
         "whole_request": any(reward.compare for reward in rewards),
     }
+
+
+@cache
+def _schema_of(reward: Reward) -> dict[str, Any]:
+    return reward.params.model_json_schema()
 
 
 def _describe_entry(entry: Entry) -> dict[str, Any]:

@@ -184,7 +184,7 @@ def _rewards(
     }
     rewards: list[VerlReward] = []
     for row, (route, total) in enumerate(zip(routes, result.total, strict=True)):
-        is_right = total is not None and "correct" in [reasons[row] for reasons in verdicts[route]]
+        is_right = total is not None and _is_right(route, {reasons[row] for reasons in verdicts[route]})
         rewards.append({"score": UNSCORABLE_REWARD if total is None else total, "acc": float(is_right)})
         if route:
             rewards[-1]["route"] = route
@@ -194,6 +194,13 @@ def _rewards(
         for reward, score in zip(rewards, recipe.earned(result, label, weighted=False), strict=True):
             reward[f"reward_{label}"] = float(score or 0)
     return rewards
+
+
+def _is_right(route: str, verdicts: set[str]) -> bool:
+    """On `auto`'s route for a row that asks for several things, each of them must be right."""
+    if route.rpartition("/")[2] == "several":
+        return verdicts - {"not_applicable"} == {"correct"}
+    return "correct" in verdicts
 
 
 def _problem_key(sample: VerlSample) -> int:

@@ -15,7 +15,7 @@ from reward_service.core.errors import BadRequestError, UnavailableError
 from reward_service.core.logs import log
 from reward_service.core.marks import without_end_tokens
 from reward_service.core.reasons import FAULTS, Reason
-from reward_service.core.recipes import DEFAULT_RECIPE
+from reward_service.core.recipes import DEFAULT_RECIPE, needs_every_grader
 from reward_service.core.schema import RecipeDescription
 from reward_service.core.settings import Settings, current_settings
 from reward_service.core.validation import refuse_unknown
@@ -183,6 +183,10 @@ def _sample_reward(recipe: RecipeDescription, scored: Mapping[str, Any], row: in
         by_label = dict.fromkeys(scored["scores"], 0.0)
         return SampleReward(UNSCORABLE_REWARD, UNSCORABLE_REWARD, by_label, unscorable=True)
     by_label = {label: scores[row] or 0.0 for label, scores in scored["scores"].items()}
-    entries = recipe["routes"][scored["routes"][row]]
-    graded = [min(max(by_label[entry["label"]], 0.0), 1.0) for entry in entries if entry["correctness"]]
-    return SampleReward(total, max(graded, default=total), by_label, unscorable=False)
+    route = scored["routes"][row]
+    graders = (entry["label"] for entry in recipe["routes"][route] if entry["correctness"])
+    graded = [
+        min(max(by_label[label], 0.0), 1.0) for label in graders if scored["scores"][label][row] is not None
+    ]
+    combine = min if needs_every_grader(route) else max
+    return SampleReward(total, combine(graded, default=total), by_label, unscorable=False)
