@@ -7,13 +7,28 @@ from typing import Any, NamedTuple
 
 from loadtest.generated.rollouts import Case, case
 
-_CLAUSES = (
-    ("Most visitors", "The people who live here", "Our small team", "Many young families", "Local farmers"),
-    ("will often enjoy", "have always valued", "would like to improve", "should take care of", "talk about"),
-    ("the old market", "a quiet garden", "the public library", "their morning walk", "the new railway line"),
-    ("during the summer", "when the weather is good", "because it brings them together", "after a long day"),
-)
-# None of these is in a clause.
+_DETERMINERS = "the the a our their every this that one some"
+_ADJECTIVES = "quiet busy small local public narrow friendly careful modern bright distant popular simple"
+_PLACES = "market garden library station bridge school kitchen museum street river farm office hospital park"
+# The words of a sentence, in order. So many choices keep an essay from reading as a loop.
+_SLOTS = [
+    choices.split()
+    for choices in (
+        "The Our Their Every This That One Each",
+        _ADJECTIVES,
+        "visitor teacher family farmer student driver neighbour doctor painter team council engineer",
+        "often rarely always usually gladly sometimes never finally also still slowly soon",
+        "enjoys visits describes improves remembers supports leaves finds repairs praises passes cleans",
+        _DETERMINERS,
+        _ADJECTIVES,
+        _PLACES,
+        "near behind beside beyond opposite with without before after and",
+        _DETERMINERS,
+        _ADJECTIVES,
+        _PLACES,
+    )
+]
+# None of these is in a slot.
 _KEYWORDS = ("lantern", "harvest", "compass", "velvet", "orchard", "thunder", "marble", "voyage")
 _ENDING = "Is there anything else I can help with?"
 
@@ -26,8 +41,8 @@ class Constraint(NamedTuple):
 
 
 def _prose(rng: random.Random, sentences: int) -> str:
-    """Each sentence has 10 to 18 words, and no comma."""
-    return " ".join(" ".join(map(rng.choice, _CLAUSES)) + "." for _ in range(sentences))
+    """Each sentence has 12 words, and no comma."""
+    return " ".join(" ".join(map(rng.choice, _SLOTS)) + "." for _ in range(sentences))
 
 
 def _bodies(rng: random.Random, size: int) -> list[Constraint]:

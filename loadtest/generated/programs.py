@@ -173,7 +173,7 @@ def function_case(rng: random.Random, completions: int, chars: int) -> Case:
     inputs, outputs = [[nums] for nums, _ in problem.tests], [answer for _, answer in problem.tests]
     spellings: list[dict[str, Any]] = [
         {"entry_point": "solve", "test": "def check(solve):\n" + indent("\n".join(asserts), "    ")},
-        {"test_list": asserts[:3]},
+        {"test_list": asserts},
         {"input_output": json.dumps({"fn_name": "solve", "inputs": inputs, "outputs": outputs})},
     ]
     rows = problem.rows([source] * completions, "python", chars)
