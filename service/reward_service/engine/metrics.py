@@ -58,7 +58,7 @@ JUDGE_SECONDS = histogram("reward_judge_seconds", "Time of one call of the judge
 _MEASURED = {
     "judge_calls": (
         counter("reward_judge_calls_total", "Calls of the judge.", ["outcome"]),
-        ("yes", "no", "too_long", "busy", "outage", "refused", "unreadable"),
+        ("yes", "no", "too_long", "filtered", "busy", "outage", "refused", "unreadable"),
     ),
     "judge_tokens": (
         counter("reward_judge_tokens_total", "Tokens, as the judge's server counts them.", ["kind"]),

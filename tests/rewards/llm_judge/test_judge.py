@@ -207,6 +207,23 @@ def test_a_long_completion_is_zero_and_a_long_prompt_null(judge, judged, kind):
     assert judged({"answer": f"{kind} " * 300}, "indeed") == [(None, "bad_reference")]
 
 
+FILTERED = {
+    "prompt": (400, {"error": {"code": "content_filter", "status": 400}}),
+    "output": (200, completion_body(None, "content_filter")),
+    "refusal": (
+        200,
+        {"choices": [{"message": {"content": None, "refusal": "No."}, "finish_reason": "stop"}]},
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", FILTERED)
+def test_a_filtered_completion_is_zero_and_a_filtered_prompt_null(judge, judged, kind):
+    judge.script = lambda request: FILTERED[kind] if "unspeakable" in user_text(request) else None
+    assert judged({"answer": kind}, "indeed unspeakable", "indeed") == [(0, "filtered"), (1, "correct")]
+    assert judged({"answer": f"unspeakable {kind}"}, "indeed") == [(None, "bad_reference")]
+
+
 def test_auto_sends_it_the_domains_that_need_it(running, judge):
     domains = "general-web_instruct_general_verifier", "general-quality", "gsm8k"
     groups = [

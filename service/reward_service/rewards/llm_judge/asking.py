@@ -14,6 +14,9 @@ from reward_service.core.settings import current_settings
 from reward_service.rewards.llm_judge.prompts import JudgeQuestion, has_content, reference_question
 from reward_service.rewards.llm_judge.rows import PROMPT_COLUMNS
 
+# The reasons of a completion that the judge will not read. It scores 0, since a model could aim for a null.
+DECLINED = {"too_long": "is too long for the judge", "filtered": "is refused by the judge's content filter"}
+
 
 def why_no_judge() -> str | None:
     settings = current_settings()
@@ -41,21 +44,22 @@ class FallbackParams(Params):
         return PROMPT_COLUMNS if self.fallback else ()
 
 
-async def verdicts_on(questions: Sequence[JudgeQuestion]) -> list[bool] | None:
-    """Return the judge's verdicts, or None if the completion is too long for it.
+async def verdicts_on(questions: Sequence[JudgeQuestion]) -> list[bool] | str:
+    """Return the judge's verdicts, or the key in `DECLINED` for why it would not read the completion.
 
-    Raises BadReferenceError if a question is too long even without the completion.
+    Raises BadReferenceError if it declines a question even without the completion.
     """
     from reward_service.rewards.llm_judge.client import JudgeVerdict, judge_for
 
     judge = judge_for(current_settings())
     verdicts = await asyncio.gather(*map(judge.ask, questions))
-    if JudgeVerdict.TOO_LONG not in verdicts:
+    declined = [verdict.value for verdict in verdicts if verdict.value in DECLINED]
+    if not declined:
         return [verdict is JudgeVerdict.YES for verdict in verdicts]
-    bare = await asyncio.gather(*(judge.ask(question._replace(response="")) for question in questions))
-    if JudgeVerdict.TOO_LONG in bare:
-        raise BadReferenceError("The prompt with its reference or rubric is too long for the judge.")
-    return None
+    for bare in await asyncio.gather(*(judge.ask(question._replace(response="")) for question in questions)):
+        if bare.value in DECLINED:
+            raise BadReferenceError(f"The prompt with its reference or rubric {DECLINED[bare.value]}.")
+    return declined[0]
 
 
 def second_opinion(rejected: Score, prompt: str, golds: Sequence[str], answer: str) -> Score | Referral:
@@ -69,5 +73,5 @@ async def _overrule(rejected: Score, question: JudgeQuestion) -> Score:
     verdicts = await verdicts_on([question])
     overturned = verdicts == [True]
     measure("judge_fallbacks", "overturned" if overturned else "upheld")
-    details = {**(rejected.details or {}), "judge": verdicts[0] if verdicts else "too_long"}
+    details = {**(rejected.details or {}), "judge": verdicts if isinstance(verdicts, str) else verdicts[0]}
     return Score(1.0, Reason.CORRECT, details) if overturned else rejected._replace(details=details)

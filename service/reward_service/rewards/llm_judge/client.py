@@ -34,6 +34,7 @@ _TOO_LONG = re.compile(
     r"(?:maximum|model's) context length|maximum (?:model|allowed|allowed input) len"
     r"|exceed_context_size|context_length_exceeded"
 )
+_FILTERED = re.compile(r'"code":\s*"(?:content_filter|content_policy_violation|invalid_prompt)"')
 # llama.cpp may put a fence around constrained output.
 _FENCED = re.compile(r"\s*```(?:json)?(.*?)(?:```)?\s*", re.DOTALL)
 
@@ -42,6 +43,7 @@ class JudgeVerdict(Enum):
     YES = "yes"
     NO = "no"
     TOO_LONG = "too_long"
+    FILTERED = "filtered"
 
 
 class _FailedCallError(ProviderError):
@@ -165,6 +167,8 @@ class Judge:
             status != 429 and _TOO_LONG.search(response.text)
         ):
             return JudgeVerdict.TOO_LONG
+        if status == httpx.codes.BAD_REQUEST and _FILTERED.search(response.text):
+            return JudgeVerdict.FILTERED
         cause = f"answered {status}: {self._shown(response.text)}"
         if status == httpx.codes.TOO_MANY_REQUESTS:
             retry_after = response.headers.get("retry-after", "")
@@ -211,6 +215,8 @@ class Judge:
                 )
             if choice.get("finish_reason") == "abort":
                 raise _FailedCallError("outage", "dropped the request, as it does when it pauses or stops.")
+            if choice.get("finish_reason") == "content_filter" or choice["message"].get("refusal"):
+                return JudgeVerdict.FILTERED
             text = choice["message"]["content"]
             fenced = _FENCED.fullmatch(text)
             ((key, verdict),) = json.loads(fenced[1] if fenced else text, object_pairs_hook=tuple)

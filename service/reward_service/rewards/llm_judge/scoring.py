@@ -11,7 +11,7 @@ from reward_service.core.contract import Group, Params, Score
 from reward_service.core.errors import BadReferenceError, BadRequestError
 from reward_service.core.reasons import Reason
 from reward_service.core.registry import BUILT_IN, reward
-from reward_service.rewards.llm_judge.asking import verdicts_on, why_no_judge
+from reward_service.rewards.llm_judge.asking import DECLINED, verdicts_on, why_no_judge
 from reward_service.rewards.llm_judge.prompts import criterion_question, has_content, reference_question
 from reward_service.rewards.llm_judge.rows import (
     PROMPT_COLUMNS,
@@ -24,7 +24,6 @@ from reward_service.rewards.llm_judge.rows import (
     rubric_in,
 )
 
-TOO_LONG = "too_long"
 _COLUMNS = (*RUBRIC_COLUMNS, *REFERENCE_COLUMNS)
 
 
@@ -96,7 +95,7 @@ def _lists_criteria(cell: Any) -> bool:
     also_reads=PROMPT_COLUMNS,
     prepare=prepare_judged,
     correctness=True,
-    reasons=[TOO_LONG],
+    reasons=list(DECLINED),
     version=BUILT_IN,
     why_unavailable=why_no_judge,
 )
@@ -114,8 +113,8 @@ async def llm_judge(completion: Completion, problem: JudgedProblem, params: Judg
         criterion_question(prompt, response, text, is_fault=points < 0) for text, points, _ in rubric
     ]
     verdicts = await verdicts_on(questions or [reference_question(prompt, references, response)])
-    if verdicts is None:
-        return Score(0.0, TOO_LONG)
+    if isinstance(verdicts, str):
+        return Score(0.0, verdicts)
     share = _share_of_points(rubric, verdicts) if rubric else float(verdicts[0])
     return Score(share, Reason.CORRECT if share == 1 else Reason.WRONG_ANSWER, {"verdicts": verdicts})
 
