@@ -52,6 +52,18 @@ def test_kinds(row):
     assert [task.kind for task in tasks_of(row[0])] == [row[1]]
 
 
+def test_one_answer_column_may_hold_every_kind_of_gold(server):
+    right = {
+        "[1, 2]": "\\boxed{[1, 2]}",
+        json.dumps(CALLS): "[run(input='assert x')]",
+        json.dumps(SCHEMA): '{"input": "a"}',
+        NO_COMMA: "This sentence has none of them.",
+        '[{"input": "2", "output": "4"}]': "```python\nprint(2 * int(input()))\n```",
+    }
+    groups = [{"answer": gold, "completions": [text, "Well, no."]} for gold, text in right.items()]
+    assert server.score("auto", groups)["total"] == [1, 0] * len(right)
+
+
 def test_the_sample_scores_alike_everywhere(server, tmp_path):
     response = server.score("auto", ROWS, breakdown=True)
     assert response["total"] == TOTALS

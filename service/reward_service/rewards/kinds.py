@@ -91,7 +91,7 @@ def tasks_of(columns: Columns) -> list[RowTask]:
             return _parallel_tasks(columns, column, cell)
         if _kind_of_domain(cell):
             return [_task(columns, column, cell)]
-    return [RowTask(_kind_by_shape(columns), columns, "its columns")]
+    return [_task_by_shape(columns)]
 
 
 def kinds_of(columns: Columns) -> Set[str]:
@@ -100,10 +100,9 @@ def kinds_of(columns: Columns) -> Set[str]:
         return {"code"}
     # A column that should hold tests and does not is the code rewards' to report.
     kinds = {"code"} if columns_with_tests(columns) else set()
-    golds = (gold for name in GOLD_COLUMNS if not is_missing(gold := column_value(columns, name)))
-    gold = next(golds, "")
-    is_plain = isinstance(gold, str) and not gold.lstrip().startswith(("[", "{", "<", '"', "'"))
-    return kinds | {"answer"} if is_plain or not _kind_of_structured_gold({"ground_truth": gold}) else kinds
+    gold = _gold_of(columns)
+    is_answer = _is_plain(gold) or not _kind_of_structured_gold({"ground_truth": gold})
+    return kinds | {"answer"} if is_answer else kinds
 
 
 def _parallel_tasks(columns: Columns, column: str, domains: list[Any]) -> list[RowTask]:
@@ -125,7 +124,7 @@ def _parallel_tasks(columns: Columns, column: str, domains: list[Any]) -> list[R
 def _task(columns: Columns, column: str, domain: Any) -> RowTask:
     kind = _kind_of_domain(domain)
     if kind is None:
-        return RowTask(_kind_by_shape(columns), columns, "its columns")
+        return _task_by_shape(columns)
     if column in _SLIME_COLUMNS and is_missing(columns.get("ground_truth")):
         columns = {**columns, "ground_truth": columns.get("label")}
     # slime, and NeMo Gym's agent of this name, pay only where all constraints are met.
@@ -151,6 +150,24 @@ def _look_up(domain: str) -> RowKind | None:
     name = domain.strip().lower().removesuffix("_simple_agent").removeprefix("boxed_")
     known = ((kind, pattern) for kind, patterns in _DOMAINS.items() for pattern in patterns)
     return next((kind for kind, pattern in known if fnmatchcase(name, pattern)), None)
+
+
+def _task_by_shape(columns: Columns) -> RowTask:
+    kind = _kind_by_shape(columns)
+    # A mix may keep every kind of gold in a column where only math looks.
+    if kind is RowKind.MATH and not _is_plain(gold := _gold_of(columns)):
+        other = _kind_by_shape({"ground_truth": gold})
+        if other is not RowKind.MATH:
+            kind, columns = other, {**columns, "ground_truth": gold}
+    return RowTask(kind, columns, "its columns")
+
+
+def _gold_of(columns: Columns) -> Any:
+    return next((gold for name in GOLD_COLUMNS if not is_missing(gold := column_value(columns, name))), "")
+
+
+def _is_plain(gold: Any) -> bool:
+    return isinstance(gold, str) and not gold.lstrip().startswith(("[", "{", "<", '"', "'"))
 
 
 def _kind_by_shape(columns: Columns) -> RowKind:
