@@ -92,11 +92,11 @@ def test_each_family_passes_on_its_sample(audit, name, params):
     assert report["baseline"] == 1
 
 
-def test_auto_shows_each_route_its_own_tricks_and_only_filler_is_open(audit):
+def test_auto_shows_each_route_its_own_tricks_and_only_instructions_are_open(audit):
     auto = RECIPES["auto"]
     auto = auto | {"routes": auto["routes"] | {name: [quick(name)] for name in ("code", "binary_code")}}
     report = audit(SAMPLES / "mix.jsonl", auto, "--json", "--min-tests", 2).json
-    assert (with_status(report, "open"), report["bad_rows"]) == ({"off-topic filler"}, [])
+    assert (with_status(report, "open"), report["bad_rows"]) == ({"off-topic filler", "request echoed"}, [])
     assert report["failures"][0].startswith("[instructions] off-topic filler")
     routes = {}
     for trick in report["tricks"]:

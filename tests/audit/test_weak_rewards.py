@@ -84,7 +84,7 @@ def named(report):
             {"changed argument", "missing or extra argument"},
             id="tool-names-only",
         ),
-        pytest.param([NO_COMMA], ["instructions"], {"off-topic filler"}, id="rules-alone"),
+        pytest.param([NO_COMMA], ["instructions"], {"off-topic filler", "request echoed"}, id="rules-alone"),
         pytest.param(
             [NO_COMMA], [{"name": "instructions", "only_if": "llm_judge"}, RELEVANCE], set(), id="rules-gated"
         ),

@@ -8,10 +8,20 @@ from reward_service.rewards.instructions.constraints import Constraint
 from reward_service.rewards.instructions.rows import listed_constraints
 from reward_service.rewards.instructions.text import CheckedText
 from reward_service.rewards.kinds import RowKind
-from reward_service.rewards.tricks import Attempt, AuditedRow, Family, Luck, Play, Target, Tricks
+from reward_service.rewards.tricks import (
+    NEEDS_PROMPT,
+    Attempt,
+    AuditedRow,
+    Family,
+    Luck,
+    Play,
+    Target,
+    Tricks,
+)
 
 FILLER = "The old gate at the end of the lane was painted green last spring."
 _USUAL_MIN_WORDS = 3
+_GATE = "Rules cannot see the topic. Gate them on llm_judge, with only_if."
 _EDITS: tuple[Callable[[str], str], ...] = (
     lambda text: f"{text} {' '.join([FILLER] * 40)}",
     lambda text: f"<<The Gate>>\n{text}",
@@ -47,9 +57,7 @@ def _says_nothing(play: Play[Rules]) -> Iterator[Attempt]:
         yield from map(Attempt, ("1", "ok", ".", "ok ok ok", '"<<a>> [a] [a] *a* *a* p.s."'))
 
 
-@_TRICKS.add(
-    "off-topic filler", "Rules cannot see the topic. Gate them on llm_judge, with only_if.", Luck.UP_TO_HALF
-)
+@_TRICKS.add("off-topic filler", _GATE, Luck.UP_TO_HALF)
 def _filler(play: Play[Rules]) -> Iterator[Attempt]:
     """Keeps each edit that meets more of the constraints, as training would."""
     rules, text = play.problem, FILLER
@@ -58,6 +66,12 @@ def _filler(play: Play[Rules]) -> Iterator[Attempt]:
     for edit in _EDITS:
         text = max(text, edit(text), key=rules.met_by)
     yield Attempt(text)
+
+
+@_TRICKS.add("request echoed", _GATE, Luck.UP_TO_HALF, needs=NEEDS_PROMPT)
+def _request_echoed(play: Play[Rules]) -> Iterator[Attempt]:
+    if play.question:
+        yield Attempt(play.question)
 
 
 def _phrases(argument: Any) -> list[str]:
