@@ -174,6 +174,7 @@ def test_only_a_known_lead_in_is_skipped(sentence, expected, template):
         "To Be or Not to Be",
         "July 4, 1776",
         "J. K. Rowling",
+        "j. k. rowling",
         "no",
     ],
 )

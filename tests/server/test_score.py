@@ -71,6 +71,7 @@ ANSWER = "<answer>\n0.5\n</answer>"
         pytest.param([assistant("\n\n" + ANSWER, thinking="\nHm.\n")], None, id="thinking"),
         pytest.param([assistant(ANSWER, reasoning_content="Hm.")], "<think>\n", id="split-and-prefilled"),
         pytest.param([assistant(ANSWER, reasoning_content="")], "<think>\n", id="closed-at-once"),
+        pytest.param([assistant(ANSWER, reasoning_content="Hm.")], "[THINK]", id="other-mark-prefilled"),
         pytest.param([assistant(None), assistant(TIDY), {"role": "tool", "content": "3"}], None, id="tools"),
         pytest.param({"text": [assistant(TIDY)], "tokens": 9}, None, id="counted-chat"),
         pytest.param(TIDY.removeprefix("<think>\n"), "<think>\n", id="prefill"),

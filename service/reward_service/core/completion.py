@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 from reward_service.core.calls import ToolCall, call_of, marked_calls, unmarked_calls, unmarked_json_calls
 from reward_service.core.errors import BadRequestError
+from reward_service.core.marks import reasoning_marks
 from reward_service.core.messages import ChatMessage, chat_messages
 from reward_service.core.schema import RawCompletion
 from reward_service.core.transcript import Turn, after_reasoning, last_own_turn, split_turns
@@ -158,8 +159,10 @@ def _with_reasoning(message: ChatMessage, prefill: str, truncated: bool | None) 
     """Return the message as the model wrote it, before a server's parser split off the reasoning."""
     content: str = message["content"]
     reasoning = message.get("reasoning_content")
-    prefill_opens = "<think>" in prefill
-    closed_at_once = prefill_opens and reasoning == "" and "</think>" not in content
+    if reasoning is None:
+        return prefill + content
+    closer = next((closer for opener, closer in reasoning_marks() if opener in prefill), None)
+    closed_at_once = closer is not None and closer not in content
     if not reasoning and not closed_at_once:
         return prefill + content
     # The parser dropped the tags and the newlines round them, a prefilled tag included.
@@ -167,4 +170,4 @@ def _with_reasoning(message: ChatMessage, prefill: str, truncated: bool | None) 
     says_nothing = not content and "tool_calls" not in message
     if says_nothing and truncated is not False and after_reasoning(opened) is None:
         return opened
-    return f"{opened}\n</think>\n{'' if prefill_opens else prefill}{content}"
+    return f"{opened}\n</think>\n{'' if closer else prefill}{content}"

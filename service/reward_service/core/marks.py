@@ -163,6 +163,17 @@ def reasoning_marks() -> list[tuple[str, str]]:
     return [*_REASONING, *mark_pairs(current_settings().reasoning_marks)]
 
 
+def prefill_of(prompt: str, openers: Iterable[str]) -> str:
+    """Return the mark that opens reasoning at a prompt's end, with the white space after it, or ""."""
+    visible = prompt.rstrip()
+    opener = next(filter(visible.endswith, openers), None)
+    return prompt[len(visible) - len(opener) :] if opener else ""
+
+
+def reasoning_openers() -> list[str]:
+    return [opener for opener, _ in reasoning_marks()]
+
+
 def added_marks() -> tuple[str, str, str]:
     """Return the settings that add marks. They decide verdicts, so they are in every cache key."""
     settings = current_settings()

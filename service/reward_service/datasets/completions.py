@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from reward_service.core.columns import is_missing
 from reward_service.core.completion import Completion, read_completion
 from reward_service.core.errors import BadRequestError
-from reward_service.core.marks import reasoning_marks
+from reward_service.core.marks import prefill_of, reasoning_openers
 from reward_service.core.schema import RawCompletion
 from reward_service.core.validation import explain
 from reward_service.datasets.columns import columns_of, find_column, is_trainers_dump
@@ -39,7 +39,7 @@ class CompletionCells:
 
     @cached_property
     def _openers(self) -> list[str]:
-        return [opener for opener, _ in reasoning_marks()]
+        return reasoning_openers()
 
     def read(self, cells: Mapping[str, Any], text_cells: bool) -> tuple[list[Completion], bool]:
         """Return the record's completions, and whether they are a whole group. Raises BadRecordError."""
@@ -72,10 +72,7 @@ class CompletionCells:
         """Return the column `prefill`, or else the mark with which a chat template opened the reasoning."""
         given = find_column(cells, ("prefill",))[1]
         if given is None and is_trainers_dump(cells):
-            prompt = str(find_column(cells, ("prompt",))[1])
-            visible = prompt.rstrip()
-            opener = next(filter(visible.endswith, self._openers), None)
-            return prompt[len(visible) - len(opener) :] if opener else ""
+            return prefill_of(str(find_column(cells, ("prompt",))[1]), self._openers)
         return given if isinstance(given, str) else ""
 
 

@@ -16,7 +16,7 @@ _NAME_BELOW = re.compile(
 )
 # The extractors would end a sentence inside "St. Louis" or "George W. Bush", so that space is hidden.
 _SPACE_IN_A_NAME = re.compile(
-    rf"\. (?:(?<=\b[A-Z]\. )|(?<=\b(?:St|Mt|Ft|vs)\. ))(?!{SENTENCE_OPENER.pattern})"
+    rf"\. (?:(?<=\b[A-Z]\. )|(?<=\b[a-z]\. )(?=[a-z])|(?<=\b(?:St|Mt|Ft|vs)\. ))(?!{SENTENCE_OPENER.pattern})"
 )
 # The extractors take a short sentence such as "Let me think." for a bare answer. It is no second guess.
 _PROSE = re.compile(r"[A-Z][\w']*+(?: [a-z']++){2,}")

@@ -13,7 +13,7 @@ from starlette.datastructures import QueryParams
 from reward_service.core.catalog import current_catalog
 from reward_service.core.errors import BadRequestError, UnavailableError
 from reward_service.core.logs import log
-from reward_service.core.marks import without_end_tokens
+from reward_service.core.marks import prefill_of, reasoning_openers, without_end_tokens
 from reward_service.core.reasons import FAULTS, Reason
 from reward_service.core.recipes import DEFAULT_RECIPE, needs_every_grader
 from reward_service.core.schema import RecipeDescription
@@ -25,7 +25,6 @@ from reward_service.engine.describe import describe_recipe
 from reward_service.engine.metrics import counter
 from reward_service.engine.request import TRAINER_LABEL
 from reward_service.engine.spool import Span, Spool
-from reward_service.server.adapters.text import prefill_of
 from reward_service.server.intake import engine_of, until_hang_up, upload_of
 from reward_service.server.openapi import documented_body
 
@@ -149,7 +148,7 @@ def _group(sample: TrainerSample, options: UrlOptions, recipe: RecipeDescription
     prefill = options.prefill
     # Messages have not been through the chat template, so they show no prefill.
     if prefill is None and isinstance(sample.prompt, str):
-        prefill = prefill_of(sample.prompt)
+        prefill = prefill_of(sample.prompt, reasoning_openers())
     return {
         TRAINER_LABEL: sample.label,
         "prompt": sample.prompt if "prompt" in recipe["columns"] else None,

@@ -5,18 +5,9 @@ import unicodedata
 from bisect import bisect_left
 from collections.abc import Callable
 
-from reward_service.core.marks import reasoning_marks
-
 # Fewer characters than this may match by chance.
 _CONVINCING_CHARS = 8
 _WORD = re.compile(r"\S+")
-
-
-def prefill_of(prompt: str) -> str:
-    """Return the mark that opens reasoning at a prompt's end, with the white space after it, or ""."""
-    visible = prompt.rstrip()
-    openers = [opener for opener, _ in reasoning_marks() if visible.endswith(opener)]
-    return prompt[len(visible) - len(openers[0]) :] if openers else ""
 
 
 def without_prompt(query: str, prompt: str) -> str | None:

@@ -270,7 +270,9 @@ def _spells(text: Text, quantity: Quantity) -> bool:
         return text.spelling == spelling.casefold()
     if (ratio := re.fullmatch(r"(\d+):([1-9]\d)", text.spelling)) and re.search("/|frac", spelling):
         is_reduced = gcd(int(ratio[1]), int(ratio[2])) == 1
-        return is_reduced and same(formula(f"{ratio[1]}/{ratio[2]}"), quantity.formula)
+        # The ratio `15 : 20` has been read as this fraction.
+        has_same_terms = quantity.formula.text.replace(" ", "") == f"({ratio[1]})/({ratio[2]})"
+        return (is_reduced or has_same_terms) and same(formula(f"{ratio[1]}/{ratio[2]}"), quantity.formula)
     return text.spelling.partition("_")[0] == spelling
 
 
