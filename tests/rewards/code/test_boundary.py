@@ -511,6 +511,10 @@ SHARING = {
         PATCH + "with patch('solution.A', autospec=True):\n    assert f()",
         "patches solution.A with a spec",
     ),
+    "patch-that-records-a-stream": (
+        PATCH + "with patch('builtins.print') as m:\n    f()\nm.assert_called_with(file=sys.stderr)",
+        "patches builtins.print and passes sys.stderr",
+    ),
     "patch-for-a-thread": (
         PATCH + "with patch('builtins.print'):\n    assert f()\n    time.sleep(1)",
         "patches builtins.print and uses time.sleep",

@@ -168,6 +168,7 @@ BROKEN = {
     "async-test": {"test": PYTEST + "async def test_c():\n    assert await add(1, 2) == 3"},
     "nested-class": {"test": PYTEST + "class TestA:\n  class TestB:\n    def test_c(self): assert 0"},
     "test-under-an-if": {"test": PYTEST + "if add:\n    def test_c(): assert 0"},
+    "starts-a-process": {"test_list": ["assert subprocess.check_output(['echo', add(1, 2)])"]},
     "unknown-skip": {"test": PYTEST + "@pytest.mark.skipif(not add, reason='')\ndef test_c(): assert 0"},
     "plugin-fixture": {"test": PYTEST + "def test_c(mocker): assert add(1, 2) == 3"},
     "skipped-import": {"test": PYTEST + "def test_c(): __import__('pytest').importorskip('no_such_library')"},

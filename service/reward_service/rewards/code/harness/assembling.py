@@ -17,8 +17,8 @@ from reward_service.rewards.code.harness.rewriting import (
     protect_arguments,
     vet_results,
 )
-from reward_service.rewards.code.harness.sharing import patched_names, why_shared
-from reward_service.rewards.code.problem import AssertTest, Preamble, Problem
+from reward_service.rewards.code.harness.sharing import patched_names, process_started_by, why_shared
+from reward_service.rewards.code.problem import AssertTest, BadTestsError, Preamble, Problem
 
 # A test may use these without an import. It gets its own, never the program's idea of them.
 _MODULE_ALIASES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot", "pytest": "pytest"}
@@ -218,6 +218,8 @@ class _Common:
         nodes = [node for scope in reached for node in scope.nodes]
         words = " ".join({word for scope in reached for word in scope.words})
         checks = count_checks_in(nodes, has_table="parametrize" in words)
+        if call := process_started_by(nodes, imports):
+            raise BadTestsError(f"a test starts a process with {call}, which the sandbox does not allow")
         if reason := why_shared(nodes, imports, of_program):
             vet_results(own.nodes if "ANY" not in words else [])
         imported = (name for name in imports if imports[name].startswith("solution"))

@@ -1,4 +1,4 @@
-"""Tells from a test's code whether it has to share the program's process. The program has no say in it."""
+"""Tells from a test's code which processes it needs: its own, or the program's. The program has no say."""
 
 import ast
 import re
@@ -32,6 +32,9 @@ _PROCESS_STATE = re.compile(
     r"|matplotlib\.pyplot\.(?:gca|gcf|get_fignums|fignum_exists)|(?:freezegun|responses|requests_mock)\.\w+"
     r"|pytest\.(?:warns|deprecated_call|MonkeyPatch(?:\.context)?)|self\.assert(?:Logs|NoLogs|Warns\w*)"
 )
+_STARTS_A_PROCESS = re.compile(
+    r"subprocess\.(?:run|call|check_\w+|Popen|getoutput)|os\.(?:system|popen|fork)|multiprocessing\.(?:Process|Pool)"
+)
 _WATCHING_FIXTURES = frozenset({"caplog", "recwarn"})
 
 
@@ -46,6 +49,13 @@ def why_shared(nodes: Sequence[ast.AST], imports: dict[str, str], of_program: Se
         or _why_patches_fail(nodes, imports)
         or _why_output_runs(nodes, imports, of_program)
     )
+
+
+def process_started_by(nodes: Sequence[ast.AST], imports: dict[str, str]) -> str | None:
+    """Return the call by which the code starts a further process, if it has one. No box allows that."""
+    called = [_dotted(node.func, imports) for node in nodes if isinstance(node, ast.Call)]
+    starts = filter(_STARTS_A_PROCESS.fullmatch, called)
+    return next((name for name in starts if name not in patched_names(nodes, imports)), None)
 
 
 def patched_names(nodes: Sequence[ast.AST], imports: dict[str, str]) -> tuple[str, ...]:
@@ -88,6 +98,9 @@ def _why_patches_fail(nodes: Sequence[ast.AST], imports: dict[str, str]) -> str 
         is_spec = isinstance(node, ast.Call) and any("spec" in (word.arg or "") for word in node.keywords)
         if is_spec and _NAME_OF_PROGRAM.fullmatch(name := _patched(node, imports)):
             return f"patches {name} with a spec"
+        # Each process has streams of its own, so a mock's record of one would never match.
+        if isinstance(node, ast.keyword) and (name := _dotted(node.value, imports)) in _CROSSING:
+            return f"patches {patches[0]} and passes {name}"
     if _ENVIRONMENT not in patches:
         return None
     # What the program sets there does not come back.
