@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from reward_service.rewards.code.contests.ioi_rows import read_subtask
 from reward_service.sandbox.selection import close_sandboxes
 from tests.rewards.code.support import fenced, judged, needs_compiler, scores
 from tests.rewards.scoring import score_row
@@ -76,8 +77,8 @@ def test_batch(server):
     assert judged(server, subtask(), *replies, "", reward="ioi_code") == expected
 
 
-def test_a_task_that_also_takes_outputs_is_judged_as_batch(server):
-    assert ioi(server, subtask(config={"task_type": "BatchAndOutput"}), RIGHT) == [1]
+def test_a_task_that_also_takes_outputs_is_read_as_batch():
+    assert read_subtask(subtask(config={"task_type": "BatchAndOutput"})) == read_subtask(subtask())
 
 
 def test_the_added_lines_break_no_solution(server):
@@ -154,19 +155,13 @@ def communication(files=(), config=(), expected=""):
     [json.dumps({"task_type_parameters_Communication_num_processes": 2}), [2, "stub", "std_io"]],
     ids=["by-name", "in-order"],
 )
-def test_parameters_as_a_contests_package_spells_them(server, parameters):
-    right_only_once = "int twice(int n) { return 6; }"
-    assert ioi(server, communication(config={"task_type_params": parameters}), RIGHT, right_only_once) == [
-        1,
-        0,
-    ]
+def test_parameters_as_a_contests_package_spells_them(parameters):
+    assert read_subtask(communication(config={"task_type_params": parameters})).communication.processes == 2
 
 
-@pytest.mark.parametrize(
-    "stub", [STUB.replace("argc > 2", "true"), GRADER.replace("  ok", "")], ids=["arguments", "streams"]
-)
-def test_the_stub_tells_how_it_takes_its_pipes(server, stub):
-    assert ioi(server, communication({"graders/stub.cpp": stub}), RIGHT) == [1]
+@pytest.mark.parametrize(("stub", "as_args"), [(STUB, True), (GRADER, False)], ids=["arguments", "streams"])
+def test_the_stub_tells_how_it_takes_its_pipes(stub, as_args):
+    assert read_subtask(communication({"graders/stub.cpp": stub})).communication.pipes_as_args is as_args
 
 
 def test_without_a_reference_the_managers_score_stands(server):

@@ -385,8 +385,9 @@ def test_the_guards_hold_for_a_plain_user():
     else:
         pytest.skip(f"needs python3.{sys.version_info.minor}")
 
-    # These depend on no right of the user's.
-    left_out = "abi or unconfined or self_check or libc or earlier_runs or plain_user"
+    # These depend on no right of the user's, or repeat one that does.
+    left_out = "plain_user or abi or unconfined or self_check or libc or incbin or runtime or earlier_runs"
+    left_out += " or (flood and bubblewrap)"
     options = ["-q", "-p", "no:cacheprovider", "--disable-plugin-autoload", "--assert=plain"]
     options += ["--confcutdir", str(Path(__file__).parent), "-k", f"not ({left_out})"]
     tests = subprocess.run(

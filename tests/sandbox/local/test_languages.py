@@ -17,6 +17,7 @@ from pathlib import Path
 
 import pytest
 
+from reward_service.rewards.code.cheats.dialects import DIALECTS
 from reward_service.sandbox.interface import CompileError, Ending, Input, Limits, SandboxError
 from reward_service.sandbox.languages import LANGUAGES, NoToolchainError
 from reward_service.sandbox.local import resident
@@ -152,6 +153,21 @@ def test_a_build_reads_only_its_own_source(sandbox, language, source, message, t
     with pytest.raises(CompileError, match=message) as raised:
         sandbox.require(language).run(source.replace("SECRET", f"{tmp_path}/secret"), language=language)
     assert "tell_tale" not in str(raised.value)
+
+
+@pytest.mark.parametrize("language", DIALECTS)
+def test_the_audits_statements_build_and_hard_coded_examples_pass(sandbox, language):
+    dialect, output = DIALECTS[language], 'é "{}" \\u %s'
+    # One build tries them all: the others stand where no input leads.
+    unreached = (dialect.echo, dialect.loop, dialect.sleep)
+    never = dialect.if_words_are.format(dialect.quote("never"))
+    source = dialect.looking_up({"1 2 ": output}).replace(
+        dialect.exit.format(1),
+        "".join(f"{never} {{ {one} }}\n" for one in unreached) + dialect.exit.format(1),
+    )
+    with sandbox.require(language).load_source(source, language) as built:
+        runs = [built.run(Input(given), Limits()) for given in (b"1\n2\n", b"3\n")]
+    assert [(run.exit_code, run.output.decode()) for run in runs] == [(0, f"{output}\n"), (1, "")]
 
 
 def java_class(head, printed):

@@ -2,13 +2,24 @@ import os
 from contextlib import ExitStack, closing
 
 import pytest
+import tenacity
 
+from reward_service.sandbox.remote import calls, fleet
+from reward_service.sandbox.remote.toolchain import Survey
 from reward_service.sandbox.selection import open_provider
 from tests.sandbox.remote.standins.clouds import Cloud, E2bStandIn, MorphStandIn
 from tests.sandbox.remote.standins.jail import why_no_jail
 from tests.sandbox.remote.standins.piston import PistonStandIn
 
 STAND_INS = {"e2b": E2bStandIn, "morph": MorphStandIn, "piston": PistonStandIn}
+SURVEY = Survey(
+    python=(3, 11),
+    modules={"numpy"},
+    pytest="",
+    commands={"g++"},
+    free_memory_bytes=1 << 40,
+    largest_file_bytes=1 << 40,
+)
 
 
 @pytest.fixture(scope="session")
@@ -35,7 +46,13 @@ def environment(stand_ins):
 
 
 @pytest.fixture
-def configure(environment, monkeypatch):
+def short_backoff(monkeypatch):
+    for module in calls, fleet:
+        monkeypatch.setattr(module, "BACKOFF", tenacity.wait_fixed(0.01))
+
+
+@pytest.fixture
+def configure(environment, short_backoff, monkeypatch):
     def configure(**variables):
         for name, value in variables.items():
             monkeypatch.setenv(name, str(value))
@@ -64,3 +81,16 @@ def connect(name, stand_in, configure):
     if isinstance(stand_in, Cloud):
         assert stand_in.running() == 0
     stand_in.reset()
+
+
+@pytest.fixture
+def surveyed(connect, stand_in):
+    """Like `connect`, for tests that are not about the image: a VM is not first asked what it has."""
+
+    def surveyed(**variables):
+        sandbox = connect(**variables)
+        if isinstance(stand_in, Cloud):
+            sandbox._known_survey = SURVEY
+        return sandbox
+
+    return surveyed

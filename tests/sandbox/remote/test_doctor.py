@@ -29,13 +29,14 @@ NO_PROVIDERS = {"E2B_API_KEY": "", "MORPH_API_KEY": "", "REWARD_PISTON_ENDPOINTS
 
 @needs_compiler
 def test_every_configured_provider_runs_or_refuses_each_language(doctor, stand_ins):
-    code, output = doctor()
+    # E2B has Morph's runner, and its turn in the tests below.
+    code, output = doctor(E2B_API_KEY="")
     assert code == 0, output
-    for provider in "e2b", "morph", f"Piston at {stand_ins['piston'].url}":
+    for provider in "morph", f"Piston at {stand_ins['piston'].url}":
         for language in "python", "cpp", "c":
             assert f"ok    {provider}, {language}: ran a program" in output
         assert f"no    {provider}, rust: needs REWARD_SANDBOX=local" in output
-    assert stand_ins["e2b"].running() == stand_ins["morph"].running() == 0
+    assert stand_ins["morph"].running() == 0
 
 
 def test_each_failure_comes_with_its_mend(doctor, stand_ins):

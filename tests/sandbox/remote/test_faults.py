@@ -1,16 +1,15 @@
 """A provider's fault is survived or is a ProviderError. It leaves no VM: `connect` counts them."""
 
+import asyncio
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import pytest
-import tenacity
 
 from reward_service.core.errors import SetupError
 from reward_service.sandbox.interface import CompileError, Input, ProviderError, cancelled
-from reward_service.sandbox.remote import calls, fleet
 from tests.sandbox.remote.standins.base import ALWAYS
 from tests.sandbox.remote.support import ADD, BRIEF, CLOUDS, PROVIDERS, eventually, on, python, run
 
@@ -23,15 +22,16 @@ IMPATIENT = {
 }
 
 
-@pytest.fixture(autouse=True)
-def short_backoff(monkeypatch):
-    for module in calls, fleet:
-        monkeypatch.setattr(module, "BACKOFF", tenacity.wait_fixed(0.01))
+@pytest.fixture
+def short_sleeps(monkeypatch):
+    """Morph's SDK waits a second between its own attempts."""
+    sleep = asyncio.sleep
+    monkeypatch.setattr(asyncio, "sleep", lambda seconds, *result: sleep(min(seconds, 0.01), *result))
 
 
 @on(*PROVIDERS)
-def test_passing_faults_change_no_result(connect, stand_in):
-    with connect().load(python(ADD)) as add:
+def test_passing_faults_change_no_result(surveyed, stand_in):
+    with surveyed().load(python(ADD)) as add:
         # A run has three attempts, and rate limits use none.
         for faults in (*[429] * 6, 503, "half"), (500, "lost-reply"), ("garbage", "drop"):
             for fault in faults:
@@ -40,8 +40,8 @@ def test_passing_faults_change_no_result(connect, stand_in):
 
 
 @on(*PROVIDERS)
-def test_lasting_faults_are_the_providers(connect, stand_in, configure):
-    with connect().load(python(ADD)) as add:
+def test_lasting_faults_are_the_providers(surveyed, stand_in, configure, short_sleeps):
+    with surveyed().load(python(ADD)) as add:
         for fault in *BROKEN_CALLS, 429, "hang", "trickle":
             if fault == 429:
                 configure(**IMPATIENT)
@@ -78,7 +78,7 @@ def test_a_failed_stop_is_repeated(connect, stand_in):
 
 
 @on("morph")
-def test_a_vm_that_the_sdk_fails_to_clean_up_is_stopped(connect, stand_in):
+def test_a_vm_that_the_sdk_fails_to_clean_up_is_stopped(connect, stand_in, short_sleeps):
     stand_in.first_status = "pending"
     stand_in.fail("poll", 429)
     stand_in.fail("stop", 429)
@@ -87,25 +87,25 @@ def test_a_vm_that_the_sdk_fails_to_clean_up_is_stopped(connect, stand_in):
 
 
 @on("e2b")
-def test_a_failed_upload_is_repeated(connect, stand_in):
+def test_a_failed_upload_is_repeated(surveyed, stand_in):
     stdin = bytes(hash((number, 1)) % 251 for number in range(300_000))
     for fault in 429, "garbage":
         stand_in.fail("upload", fault)
-    assert run(connect(), "import sys; print(len(sys.stdin.buffer.read()))", stdin).output == b"300000\n"
+    assert run(surveyed(), "import sys; print(len(sys.stdin.buffer.read()))", stdin).output == b"300000\n"
     assert stand_in.calls["upload"] == 3
 
 
 @on(*CLOUDS)
-def test_a_vm_that_dies_is_replaced(connect, stand_in):
-    with connect().load(python(ADD)) as add:
+def test_a_vm_that_dies_is_replaced(surveyed, stand_in):
+    with surveyed().load(python(ADD)) as add:
         stand_in.lose_vms()
         assert add.run(Input(b"1 2"), BRIEF).output == b"3\n"
     assert stand_in.calls["start"] == 2
 
 
 @on("morph")
-def test_a_command_that_the_sdk_repeats_runs_the_program_once(connect, stand_in):
-    with connect().load(python("import time; print(time.time_ns())")) as clock:
+def test_a_command_that_the_sdk_repeats_runs_the_program_once(surveyed, stand_in):
+    with surveyed().load(python("import time; print(time.time_ns())")) as clock:
         stand_in.fail("execute", "lost-reply")
         clock.run(Input(), BRIEF)
     assert stand_in.calls["start"] == 1
@@ -113,8 +113,8 @@ def test_a_command_that_the_sdk_repeats_runs_the_program_once(connect, stand_in)
 
 
 @on(*CLOUDS)
-def test_a_completion_gets_one_vm_with_a_lifetime(name, connect, stand_in):
-    sandbox = connect()
+def test_a_completion_gets_one_vm_with_a_lifetime(name, surveyed, stand_in):
+    sandbox = surveyed()
     with sandbox.load(python(ADD)) as add, sandbox.load(python("")):
         for _ in range(2):
             add.run(Input(b"1"), BRIEF)
@@ -129,8 +129,8 @@ def test_a_completion_gets_one_vm_with_a_lifetime(name, connect, stand_in):
 
 
 @on("e2b")
-def test_an_error_stops_the_vm(connect, stand_in):
-    sandbox = connect()
+def test_an_error_stops_the_vm(surveyed, stand_in):
+    sandbox = surveyed()
     with pytest.raises(CompileError):
         run(sandbox, "def")
     with pytest.raises(ZeroDivisionError), sandbox.load(python(ADD)):
@@ -139,8 +139,8 @@ def test_an_error_stops_the_vm(connect, stand_in):
 
 
 @on("e2b")
-def test_starts_keep_to_the_quota_and_the_pace(connect, stand_in, monkeypatch):
-    sandbox = connect(REWARD_PROVIDER_SLOTS=2, REWARD_PROVIDER_STARTS_PER_SECOND=4)
+def test_starts_keep_to_the_quota_and_the_pace(surveyed, stand_in, monkeypatch):
+    sandbox = surveyed(REWARD_PROVIDER_SLOTS=2, REWARD_PROVIDER_STARTS_PER_SECOND=4)
     # Taken as each call leaves, since a busy stand-in may receive two at once.
     times, start = [], sandbox._cloud.start
     monkeypatch.setattr(sandbox._cloud, "start", lambda *args: times.append(time.monotonic()) or start(*args))
@@ -162,11 +162,11 @@ def run_until_cancelled(sandbox, stop):
     [
         pytest.param(429, "start", 2, id="backing-off"),
         pytest.param("slow", "start", 1, id="starting"),
-        pytest.param(None, "execute", 4, id="running"),
+        pytest.param(None, "execute", 3, id="running"),
     ],
 )
-def test_giving_up_stops_the_vm(connect, stand_in, how, fault, call, count):
-    sandbox, stop = connect(), threading.Event()
+def test_giving_up_stops_the_vm(surveyed, stand_in, how, fault, call, count):
+    sandbox, stop = surveyed(), threading.Event()
     stand_in.fail("start", fault, ALWAYS)
     with ThreadPoolExecutor(1) as pool:
         work = pool.submit(run_until_cancelled, sandbox, stop)

@@ -41,9 +41,10 @@ def test_the_stock_body_limit_refuses_data_but_never_a_program(connect, stand_in
     longest = COUNT.ljust(32 << 10, "#")
     assert run(sandbox, COUNT, b"1 " * 500_000).output == b"1000000\n"
     for source in COUNT, longest:
-        assert run(sandbox, source, noise(35_000)).output == b"35000\n"
-        with pytest.raises(UnsupportedError, match="100 KB"):
-            run(sandbox, source, noise(45_000))
+        with sandbox.load(python(source)) as count:
+            assert count.run(Input(noise(35_000)), BRIEF).output == b"35000\n"
+            with pytest.raises(UnsupportedError, match="100 KB"):
+                count.run(Input(noise(45_000)), BRIEF)
     with pytest.raises(CompileError, match="32 KiB"):
         run(sandbox, longest + "#")
 
@@ -95,18 +96,18 @@ def test_servers_share_the_work_and_cover_for_each_other(connect, stand_in):
         sandbox = connect(REWARD_PISTON_ENDPOINTS=f"{stand_in.url}/, {other.url}/api/v2")
         with sandbox.load(python(ADD)) as add:
 
-            def four_runs():
+            def two_runs():
                 for server in stand_in, other:
                     server.calls.clear()
-                assert [add.run(Input(b"1 2"), BRIEF).output for _ in range(4)] == [b"3\n"] * 4
+                assert [add.run(Input(b"1 2"), BRIEF).output for _ in range(2)] == [b"3\n"] * 2
                 return stand_in.calls["execute"], other.calls["execute"]
 
             # The first runs also try each server's caps.
-            for _ in range(2):
-                add.run(Input(b"1 2"), BRIEF)
-            assert four_runs() == (2, 2)
+            two_runs()
+            assert two_runs() == (1, 1)
             other.fail("execute", 500, ALWAYS)
-            assert four_runs() == (4, 1)
+            assert two_runs() == (2, 1)
+            assert two_runs() == (2, 0)
 
 
 def test_one_working_server_is_enough_to_start(connect, stand_in):

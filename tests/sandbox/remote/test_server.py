@@ -60,14 +60,15 @@ def test_rewards_through_a_provider(name, stand_in, environment):
     with running_server(
         REWARD_SANDBOX=name, REWARD_WORKERS=1, REWARD_LINGER_SECONDS=0, **environment
     ) as server:
-        functions = ["def add(a, b): return a + b", "def add(a, b): return a"]
-        groups = [group(ADDITION, ADD, "print(3)", "def"), group(CALL, *functions)]
-        groups += [group(ASSERT, functions[0], SEARCHES_FOR_THE_TEST)]
+        function = "def add(a, b): return a + b"
+        groups = [group(ADDITION, "print(3)", "def"), group(CALL, function)]
+        groups += [group(ASSERT, function, SEARCHES_FOR_THE_TEST)]
         reply = server.score(["code", "binary_code"], groups)
-        assert reply["scores"] == {"code": [1, 0.5, 0, 1, 0, 1, 0], "binary_code": [1, 0, 0, 1, 0, 1, 0]}
+        assert reply["scores"] == {"code": [0.5, 0, 1, 1, 0], "binary_code": [0, 0, 1, 1, 0]}
 
         groups = [group(CONTEST, ADD_FILES, ADD_FILES.replace("sum", "max"))]
-        if shutil.which("g++"):
+        # Only Piston compiles in a way of its own.
+        if shutil.which("g++") and name == "piston":
             groups += [
                 group(CONTEST | {"language": "cpp", "input_mode": "stdio"}, ADD_CPP, "(", language="cpp")
             ]

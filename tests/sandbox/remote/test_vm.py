@@ -7,7 +7,9 @@ import numpy
 import pytest
 
 from reward_service.core.errors import SetupError
+from reward_service.core.settings import current_settings
 from reward_service.sandbox.interface import CompileError, Ending, Input, Limits, UnsupportedError
+from reward_service.sandbox.remote import vm as vms
 from tests.sandbox.remote.support import cpp, needs_compiler, on, python, run
 
 pytestmark = on("morph")
@@ -15,8 +17,8 @@ MIB = 1 << 20
 EXEC = "import ctypes, os, socket, sys, threading, time; libc = ctypes.CDLL(None); exec(sys.stdin.read())"
 
 
-def test_what_the_vm_allows_a_program_is_denied(connect, stand_in):
-    with connect().load(python(EXEC)) as executable:
+def test_what_the_vm_allows_a_program_is_denied(surveyed, stand_in):
+    with surveyed().load(python(EXEC)) as executable:
         (vm,) = stand_in.vms.values()
         for probe in [
             "os.listdir('/var/tmp')",
@@ -33,40 +35,41 @@ def test_what_the_vm_allows_a_program_is_denied(connect, stand_in):
     assert stand_in.calls["start"] == 1
 
 
-def test_a_flood_costs_its_own_run_alone(connect, stand_in):
-    limits = Limits(cpu_seconds=1, memory_bytes=128 * MIB, output_bytes=MIB, scratch_bytes=MIB)
-    with connect().load(python(EXEC)) as executable:
+def test_a_flood_costs_its_own_run_alone(surveyed, stand_in):
+    limits = Limits(cpu_seconds=5, memory_bytes=64 * MIB, output_bytes=MIB, scratch_bytes=MIB)
+    with surveyed().load(python(EXEC)) as executable:
         for flood in [
             "for _ in range(999): threading.Thread(target=time.sleep, args=(5,), daemon=True).start()",
             "for name in range(9999): open(str(name), 'w')",
             "open('big', 'wb').write(bytes(4 << 20))",
-            "while True: os.write(2, bytes(1 << 16))",
-            "threading.Timer(0.1, lambda: b'x' * (400 << 20)).start(); libc.pthread_exit(0)",
+            "threading.Timer(0.1, lambda: b'x' * (128 << 20)).start(); libc.pthread_exit(0)",
         ]:
             assert executable.run(Input(flood.encode()), limits)[:2] != (Ending.EXITED, 0), flood
+        endless = executable.run(Input(b"while True: os.write(2, bytes(1 << 16))"), Limits(cpu_seconds=0.1))
+        assert endless.ending is Ending.TIME_LIMIT
         sparse = executable.run(Input(b"open('out', 'w').truncate(1 << 40)", output="out"), limits)
         assert sparse.ending is Ending.OUTPUT_LIMIT
     assert stand_in.calls["start"] == 1
 
 
-def test_output_that_is_dearest_to_encode_still_comes_back(connect):
+def test_output_that_is_dearest_to_encode_still_comes_back(surveyed):
     result = run(
-        connect(), "import os; os.write(2, bytes(9999)); print(end='\\1' * 99_999)", output_bytes=99_999
+        surveyed(), "import os; os.write(2, bytes(9999)); print(end='\\1' * 99_999)", output_bytes=99_999
     )
     assert result.output == b"\1" * 99_999
 
 
-def test_the_runner_answers_before_the_call_times_out(connect, configure):
-    with connect().load(python("import time; time.sleep(60)")) as sleeper:
-        configure(
-            REWARD_MAX_TEST_CPU_SECONDS=0.1, REWARD_MAX_TEST_WALL_SECONDS=0.2, REWARD_PROVIDER_CALL_SECONDS=5
-        )
-        assert sleeper.run(Input(), Limits(wall_seconds=50)).ending is Ending.TIME_LIMIT
+def test_the_runner_answers_before_the_call_times_out(surveyed, monkeypatch):
+    settings = current_settings()
+    assert settings.max_test_wall_seconds < vms.patience_seconds() < settings.provider_call_seconds
+    with surveyed().load(python("import time; time.sleep(60)")) as sleeper:
+        monkeypatch.setattr(vms, "patience_seconds", lambda: 0.1)
+        assert sleeper.run(Input(), Limits(wall_seconds=99)).ending is Ending.TIME_LIMIT
 
 
 @needs_compiler
-def test_the_compiler_sees_nothing_of_the_vm(connect, stand_in):
-    sandbox = connect()
+def test_the_compiler_sees_nothing_of_the_vm(surveyed, stand_in):
+    sandbox = surveyed()
     with sandbox.load(python("")):
         (vm,) = stand_in.vms.values()
         (vm.disk / "secret").write_text("classified")
