@@ -9,7 +9,7 @@ from loadtest.inputs import begin
 from loadtest.measure import medians, report_time, timed
 from loadtest.release import release_variables
 
-ROUNDS, CHECKS_A_ROUND = 3, 3
+ROUNDS, CHECKS_A_ROUND = 2, 5
 CALLS = 1000
 PROGRAM = "```python\ndef add(a, b):\n    return a + b\n```"
 

@@ -1,4 +1,4 @@
-"""Commands: `inspect --by`, `compare` and `filter` against `score` on 50,000 shuffled rollouts."""
+"""Commands: `inspect --by`, `compare` and `filter` against `score` on 20,000 shuffled rollouts."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from loadtest.inputs import begin
 from loadtest.measure import report, report_time
 from loadtest.shapes import math_groups
 
-ROLLOUTS = 50_000
+ROLLOUTS = 20_000
 GROUP_SIZE = 8
 COMPLETION_CHARS = 1200
 STEPS = 100

@@ -15,7 +15,7 @@ from loadtest.verdicts import report_verdicts, verdicts
 from reward_service.rewards.code.fences import last_program
 
 TESTS = 10
-ROUNDS = 3
+ROUNDS = 2
 # How many programs to take, so that the slow languages do not hold up the run.
 PROGRAMS = {"c": 10, "rust": 10, "go": 6, "java": 3, "javascript": 2}
 
