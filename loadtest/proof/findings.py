@@ -13,7 +13,7 @@ class Finding(NamedTuple):
     is_speed: bool = False
 
     def __str__(self) -> str:
-        return f"  {'ok' if self.holds else 'MISSED':6}  {self.claim:52}  {self.figure}"
+        return f"  {'ok' if self.holds else 'FAILED':6}  {self.claim:52}  {self.figure}"
 
 
 def verdict_findings(*loads: Load) -> list[Finding]:
