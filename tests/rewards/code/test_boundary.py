@@ -270,7 +270,7 @@ CROSSING = {
         """
         import pytest, subprocess
         from unittest.mock import patch
-        with patch("subprocess.Popen") as started, patch("random.randint", return_value=4):
+        with patch("subprocess.Popen") as started, patch("solution.random.randint", return_value=4):
             started.return_value.__enter__.return_value.stdout.read.return_value = b"up"
             assert f() == "up"
             started.assert_called_once_with(["ping", "4"], stdout=subprocess.PIPE)

@@ -17,7 +17,12 @@ from reward_service.rewards.code.harness.rewriting import (
     protect_arguments,
     vet_results,
 )
-from reward_service.rewards.code.harness.sharing import patched_names, process_started_by, why_shared
+from reward_service.rewards.code.harness.sharing import (
+    patched_names,
+    process_started_by,
+    shorten_patch_targets,
+    why_shared,
+)
 from reward_service.rewards.code.problem import AssertTest, BadTestsError, Preamble, Problem
 
 # A test may use these without an import. It gets its own, never the program's idea of them.
@@ -218,6 +223,7 @@ class _Common:
         nodes = [node for scope in reached for node in scope.nodes]
         words = " ".join({word for scope in reached for word in scope.words})
         checks = count_checks_in(nodes, has_table="parametrize" in words)
+        shorten_patch_targets(nodes, imports)
         if call := process_started_by(nodes, imports):
             raise BadTestsError(f"a test starts a process with {call}, which the sandbox does not allow")
         if reason := why_shared(nodes, imports, of_program):

@@ -58,6 +58,15 @@ def process_started_by(nodes: Sequence[ast.AST], imports: dict[str, str]) -> str
     return next((name for name in starts if name not in patched_names(nodes, imports)), None)
 
 
+def shorten_patch_targets(nodes: Sequence[ast.AST], imports: dict[str, str]) -> None:
+    """Make "solution.os.listdir" into "os.listdir": the same function, under a name that both sides have."""
+    for node in nodes:
+        match node:
+            case ast.Call(args=[ast.Constant(str(target)) as first, *_]) if _patched(node, imports) == target:
+                if _REPEATED.fullmatch(short := target.removeprefix("solution.")):
+                    first.value = short
+
+
 def patched_names(nodes: Sequence[ast.AST], imports: dict[str, str]) -> tuple[str, ...]:
     """Return the libraries' names that the code patches, and that can be patched in the program to match."""
     return tuple(sorted(filter(_REPEATED.fullmatch, {_patched(node, imports) for node in nodes})))
