@@ -1,4 +1,4 @@
-"""A plug-in whose replies say what to do, installed through the real entry point group."""
+"""A plug-in whose completions say what to do, installed through the real entry point group."""
 
 import asyncio
 import os
@@ -16,7 +16,7 @@ REPOSITORY = Path(__file__).parent.parent
 
 
 def obey(completion, group, params):
-    """Does what the reply says."""
+    """Does what the completion says."""
     command, _, argument = completion.text.partition(" ")
     if command == "sleep":
         time.sleep(float(argument))

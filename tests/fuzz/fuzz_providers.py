@@ -1,4 +1,4 @@
-"""Fuzzes the reading of providers' replies: `python -m tests.fuzz.fuzz_providers -max_total_time=60`.
+"""Fuzzes the reading of providers' responses: `python -m tests.fuzz.fuzz_providers -max_total_time=60`.
 
 The first byte of an input picks the reader. Each may refuse its input, but only in its own way, and nothing
 that a program prints on Piston may count as Piston's fault.
@@ -17,35 +17,35 @@ import atheris
 with atheris.instrument_imports(include=["reward_service.sandbox"]):
     from reward_service.sandbox.interface import ProviderError
     from reward_service.sandbox.remote import runner
-    from reward_service.sandbox.remote.guest.jobs import encode_reply
+    from reward_service.sandbox.remote.guest.jobs import encode_response
     from reward_service.sandbox.remote.piston import wire
 
-from tests.sandbox.remote.test_replies import JOB, RUN, TASK, stage
+from tests.sandbox.remote.test_responses import JOB, RUN, TASK, stage
 
 
 def runners_page(data: bytes) -> None:
     with suppress(ValueError):
-        runner.read_reply(runner.read_first_page(data.decode(errors="replace"), JOB)[1], "job", JOB)
+        runner.read_response(runner.read_first_page(data.decode(errors="replace"), JOB)[1], "job", JOB)
 
 
 def runners_json(data: bytes) -> None:
     with suppress(ValueError):
-        runner.read_reply(base64.b64encode(zlib.compress(data)).decode(), "job", JOB)
+        runner.read_response(base64.b64encode(zlib.compress(data)).decode(), "job", JOB)
 
 
 def pistons_json(data: bytes) -> None:
     with suppress(ProviderError):
-        wire.read_reply(data, TASK)
+        wire.read_response(data, TASK)
 
 
 def launchers_report(data: bytes) -> None:
-    reply = {"run": stage("started\n" + data.decode(errors="replace"))}
+    response = {"run": stage("started\n" + data.decode(errors="replace"))}
     with suppress(wire.TamperedError):
-        run, _ = wire.read_reply(json.dumps(reply).encode(), TASK)
+        run, _ = wire.read_response(json.dumps(response).encode(), TASK)
         assert len(run.output) <= TASK.limits.output_bytes
 
 
-REPLY = encode_reply("job", [RUN])
+REPLY = encode_response("job", [RUN])
 SEEDS = {
     runners_page: b"%d %s\n" % (len(REPLY), REPLY),
     runners_json: zlib.decompress(base64.b64decode(REPLY)),

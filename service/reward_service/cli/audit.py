@@ -31,7 +31,10 @@ def audit(
 
     if clean:
         check_records_target(clean, files)
-    with open_file(files, rewards, url, gold_column, prompt_column, with_replies=False) as (scorer, store):
+    with open_file(files, rewards, url, gold_column, prompt_column, with_completions=False) as (
+        scorer,
+        store,
+    ):
         report = run_audit(scorer, store, min_tests, track, cleans=bool(clean))
         if clean:
             write_records(clean, lambda: sound_records(store), list(store.file_columns), files)

@@ -42,7 +42,7 @@ def compare(
         layout = session.layout_for(scorers, prompt_column, completion_column, unread=against_column)
 
         def read(file: Path, record: Record) -> tuple[Row, Any]:
-            row, problem = layout.read(file, record, with_replies=True)
+            row, problem = layout.read(file, record, with_completions=True)
             if column:
                 stored_scores(row, column)
             return row, problem

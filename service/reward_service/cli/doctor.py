@@ -14,6 +14,6 @@ def doctor() -> None:
         mark, colour = ("FAIL", "red") if failed else ("ok  ", "green") if check.ok else ("no  ", "yellow")
         typer.echo(f"{typer.style(mark, fg=colour)}  {check.name}: {check.detail}")
         if check.fix and not check.ok:
-            typer.echo(f"      To {'mend' if failed else 'add it'}: {check.fix}")
+            typer.echo(f"      To {'fix' if failed else 'add it'}: {check.fix}")
     if failures:
         raise typer.Exit(1)

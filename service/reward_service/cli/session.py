@@ -26,12 +26,12 @@ def open_file(
     prompt_column: str | None,
     completion_column: str | None = None,
     *,
-    with_replies: bool = True,
+    with_completions: bool = True,
     by: str | None = None,
 ) -> Iterator[tuple[BatchScorer, Store]]:
     with open_session([rewards], url, gold_column) as (scorers, store):
         layout = layout_for(scorers, prompt_column, completion_column, by=by)
-        load(store, files, layout, partial(layout.read, with_replies=with_replies))
+        load(store, files, layout, partial(layout.read, with_completions=with_completions))
         check_gold_column(scorers[0], store, gold_column)
         yield scorers[0], store
 

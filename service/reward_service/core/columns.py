@@ -5,7 +5,7 @@ from typing import Any
 
 
 def column_value(columns: Mapping[str, Any], column: str, default: Any = None) -> Any:
-    """Dots reach into nested objects, unless a column has the whole dotted name."""
+    """Return a column's value. Dots reach into nested objects, unless a column has the dotted name."""
     if column in columns:
         return columns[column]
     head, dot, rest = column.partition(".")
@@ -15,5 +15,5 @@ def column_value(columns: Mapping[str, Any], column: str, default: Any = None) -
 
 
 def is_missing(cell: Any) -> bool:
-    """Data frames write NaN, which alone differs from itself, for a missing cell."""
+    """Return whether a cell is None or NaN, which data frames write for a missing one."""
     return cell is None or cell != cell

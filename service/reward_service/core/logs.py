@@ -47,7 +47,7 @@ def configure_logs(level: str) -> None:
     logging.basicConfig(handlers=[_LibraryLogs()], level=logging.WARNING, force=True)
 
 
-def describe(error: BaseException) -> dict[str, object]:
+def error_fields(error: BaseException) -> dict[str, object]:
     """Return an exception's type and place. Its message is left out, since it may quote a completion."""
     frames = traceback.extract_tb(error.__traceback__, limit=-6)
     return {
@@ -59,7 +59,7 @@ def describe(error: BaseException) -> dict[str, object]:
 class _LibraryLogs(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         error = record.exc_info[1] if record.exc_info else None
-        fields = describe(error) if error else {"where": [f"{record.filename}:{record.lineno}"]}
+        fields = error_fields(error) if error else {"where": [f"{record.filename}:{record.lineno}"]}
         # Other libraries quote their input. These do so only in the arguments, or after the first line.
         trusted = record.name.startswith(("uvicorn", "asyncio"))
         event = str(record.msg).strip().partition("\n")[0] if trusted else "a library warned"

@@ -44,7 +44,7 @@ def size(file: int) -> int:
 
 
 def excerpt(file: int, most_bytes: int) -> bytes:
-    """The start and the end: a compiler's first error and a traceback's last line."""
+    """Return a file's start and end, which hold a compiler's first error and a traceback's last line."""
     length = size(file)
     if length <= most_bytes:
         return os.pread(file, length, 0) if length else b""

@@ -116,7 +116,7 @@ def registered_rewards() -> dict[str, Reward]:
 
 
 def _redefines(new: Reward, old: Reward) -> bool:
-    """A notebook's cell may run again, and a plug-in's file may also be imported by another."""
+    """Return whether this is the same reward again, as when a notebook's cell or a plug-in runs twice."""
     if new.function.__module__ == old.function.__module__ == "__main__":
         return True
     new_code, old_code = (getattr(inspect.unwrap(each.function), "__code__", None) for each in (new, old))

@@ -46,7 +46,7 @@ class Message(TypedDict, total=False):
     thinking: str | None
 
 
-Text = Annotated[
+TextOrMessages = Annotated[
     Annotated[str, Tag("<string>")] | Annotated[list[Message], Field(fail_fast=True), Tag("<list>")],
     _one_of("a string or a list of chat messages"),
 ]
@@ -54,7 +54,7 @@ Text = Annotated[
 
 @with_config(_STRICT)
 class CountedText(TypedDict):
-    text: Text
+    text: TextOrMessages
     tokens: NotRequired[Annotated[int, Field(ge=0, lt=2**53)] | None]
     truncated: NotRequired[bool | None]
 

@@ -82,12 +82,12 @@ class RecordLayout:
         read = self._gold_columns.intersection(self._read_columns)
         return {*map(folded, read), *(["gts", "gold"] if "ground_truth" in read else [])}
 
-    def read(self, file: Path, record: Record, *, with_replies: bool) -> tuple[Row, Any]:
+    def read(self, file: Path, record: Record, *, with_completions: bool) -> tuple[Row, Any]:
         """Return the record's row, and a value that the rows of one group share: None if it has no peers."""
         cells, text_cells = record.columns, is_table(file)
         row = self._problem(record, text_cells)
         routes = [table.route_of(row.columns) for table in self._route_tables]
-        if with_replies:
+        if with_completions:
             completions, is_group = self._completions.read(cells, text_cells)
             row = row._replace(completions=completions, is_group=is_group)
             for route in routes:

@@ -58,7 +58,7 @@ class Admission:
             raise UnavailableError("The server is shutting down. Nothing was scored; send the request again.")
 
     def check_bytes(self, wanted: int, already_held: int = 0) -> None:
-        """A request that is alone is never refused, since waiting would not help it."""
+        """Raise BusyError if these bytes do not fit. A request that is alone fits: waiting would not help."""
         others = self.held_bytes - already_held
         if others and others + wanted > self._max_bytes:
             raise _busy("bytes")

@@ -12,8 +12,8 @@ from reward_service.core.errors import BadRequestError
 from reward_service.core.reasons import FAULTS, Reason
 from reward_service.core.recipes import Entry, Recipe, Route
 from reward_service.core.schema import ScoreResponse
-from reward_service.engine.execute import Verdict, brief_details
-from reward_service.engine.plan import Layout, Options
+from reward_service.engine.execute import CachedVerdict, brief_details
+from reward_service.engine.plan import CellMap, RequestOptions
 from reward_service.engine.request import load_recipe
 from reward_service.engine.spool import Span, Spool
 from reward_service.engine.summary import Summary
@@ -53,7 +53,7 @@ class _Table:
         self.groups: list[tuple[range, Route]] = []
         self.rows_by_route: dict[Route, list[int]] = {}
 
-    def extend(self, layout: Layout, filled: Sequence[bytes], known: Mapping[bytes, Verdict]) -> None:
+    def extend(self, layout: CellMap, filled: Sequence[bytes], known: Mapping[bytes, CachedVerdict]) -> None:
         """Add the rows of one slice of the body."""
         bounds = pairwise(accumulate(layout.group_sizes, initial=len(self.lengths)))
         for (start, stop), number in zip(bounds, layout.group_routes, strict=True):
@@ -129,7 +129,10 @@ class _Table:
         return totals
 
     def _null_faulted_groups(self, totals: list[float | None]) -> None:
-        """A null beats a low score, so a slow or harmful completion would gain if its group kept the rest."""
+        """Make every total of a group null if a fault struck one of its rows.
+
+        A null beats a low score, so a slow or harmful completion would otherwise gain.
+        """
         faulty = [
             column.reasons
             for column in self.columns.values()
@@ -158,10 +161,10 @@ class _Table:
 
 def assemble(
     spool: Spool,
-    options: Options,
+    options: RequestOptions,
     layouts: Sequence[Span],
     results: Sequence[Sequence[bytes]],
-    known: Mapping[bytes, Verdict],
+    known: Mapping[bytes, CachedVerdict],
     request_sizes: Sequence[int],
 ) -> Assembled:
     """Return a response for each of `request_sizes`, the groups of each request in a micro-batch.
@@ -188,7 +191,7 @@ def _response(
     groups: Sequence[tuple[range, Route]],
     totals: list[float | None],
     weights: Mapping[str, list[float]],
-    options: Options,
+    options: RequestOptions,
 ) -> ScoreResponse:
     own = slice(groups[0][0].start, groups[-1][0].stop) if groups else slice(0)
     table.refuse_unless_a_row_can_run(own)
@@ -209,7 +212,9 @@ def _response(
     return response
 
 
-def _cells(layout: Layout, width: int, filled: Sequence[bytes], known: Mapping[bytes, Verdict]) -> _Column:
+def _cells(
+    layout: CellMap, width: int, filled: Sequence[bytes], known: Mapping[bytes, CachedVerdict]
+) -> _Column:
     """Return every cell of one slice, row after row."""
     size = width * len(layout.lengths)
     values: list[float | None] = [None] * size

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from reward_service.core.settings import Settings
-from reward_service.engine.execute import Verdict
+from reward_service.engine.execute import CachedVerdict
 from reward_service.engine.metrics import count_lookups
 
 if TYPE_CHECKING:
@@ -17,11 +17,11 @@ class Computation:
     """A job under way, which a retry or another rank's request can join."""
 
     def __init__(self) -> None:
-        self.verdicts: dict[bytes, Verdict] = {}
+        self.verdicts: dict[bytes, CachedVerdict] = {}
         self.joiners = 0
         self.ended = asyncio.Event()
 
-    async def join(self) -> dict[bytes, Verdict]:
+    async def join(self) -> dict[bytes, CachedVerdict]:
         """Return its verdicts once it ends. They are missing if it was stopped, or gave nulls."""
         self.joiners += 1
         try:
@@ -35,8 +35,8 @@ class VerdictCache:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         # Two generations, the older dropped whole: an LRU's bookkeeping costs the front process too much.
-        self._newer: dict[bytes, Verdict] = {}
-        self._older: dict[bytes, Verdict] = {}
+        self._newer: dict[bytes, CachedVerdict] = {}
+        self._older: dict[bytes, CachedVerdict] = {}
         self._under_way: dict[bytes, Computation] = {}
         self._redis: RedisCache | None = None
 
@@ -52,7 +52,7 @@ class VerdictCache:
         if self._redis:
             await self._redis.close()
 
-    async def get_many(self, keys: Sequence[bytes]) -> dict[bytes, Verdict]:
+    async def get_many(self, keys: Sequence[bytes]) -> dict[bytes, CachedVerdict]:
         if not keys:
             return {}
         found = self.get_from_memory(keys)
@@ -63,7 +63,7 @@ class VerdictCache:
             found |= shared
         return found
 
-    def get_from_memory(self, keys: Sequence[bytes]) -> dict[bytes, Verdict]:
+    def get_from_memory(self, keys: Sequence[bytes]) -> dict[bytes, CachedVerdict]:
         return {key: kept[key] for kept in (self._older, self._newer) for key in kept.keys() & keys}
 
     def being_computed(self, keys: Sequence[bytes]) -> Computation | None:
@@ -84,7 +84,7 @@ class VerdictCache:
             if self._redis and computation.verdicts:
                 self._redis.put_later(computation.verdicts)
 
-    def _remember(self, verdicts: Mapping[bytes, Verdict]) -> None:
+    def _remember(self, verdicts: Mapping[bytes, CachedVerdict]) -> None:
         if self._settings.cache_entries:
             self._newer.update(verdicts)
             if 2 * len(self._newer) >= self._settings.cache_entries:

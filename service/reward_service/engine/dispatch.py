@@ -7,13 +7,13 @@ from collections.abc import Mapping
 
 from reward_service.core.contract import Score
 from reward_service.core.errors import RewardServiceError
-from reward_service.core.logs import describe, log
+from reward_service.core.logs import error_fields, log
 from reward_service.core.reasons import Reason
 from reward_service.core.registry import ExecutorName
 from reward_service.core.settings import current_settings
 from reward_service.engine.admission import Ticket
 from reward_service.engine.cache import Computation, VerdictCache
-from reward_service.engine.execute import TIME_SLICE_SECONDS, Share, Verdict, fill_job
+from reward_service.engine.execute import TIME_SLICE_SECONDS, CachedVerdict, Share, fill_job
 from reward_service.engine.executors.executor import Executor
 from reward_service.engine.executors.slot import Slot, WorkerDiedError, WorkerStartError
 from reward_service.engine.metrics import count_measures
@@ -40,7 +40,7 @@ class Dispatch:
         self._waiters: dict[Executor, asyncio.Task[None]] = {}
         self._computations: set[Computation] = set()
         # The verdicts that no job of this request gave.
-        self.known: dict[bytes, Verdict] = {}
+        self.known: dict[bytes, CachedVerdict] = {}
         self.results: list[list[bytes]] = [[] for _ in plan.layouts]
         self.seconds_by_reward: dict[str, float] = {}
 
@@ -137,7 +137,9 @@ class Dispatch:
             self._queues[executor].extendleft(job._replace(todo=half) for half in halves if half)
             self._update_waiter(executor)
 
-    async def _run_job(self, executor: Executor, slot: Slot, job: Job, verdicts: dict[bytes, Verdict]) -> int:
+    async def _run_job(
+        self, executor: Executor, slot: Slot, job: Job, verdicts: dict[bytes, CachedVerdict]
+    ) -> int:
         """Return how many of the job's rows are settled, and add their verdicts to `verdicts`."""
         known = self.known.keys() & job.keys
 
@@ -149,7 +151,7 @@ class Dispatch:
                 log.error("a job outlasted REWARD_TASK_SECONDS", lane=executor.lane)
                 return len(share.rows)
             except (WorkerStartError, OSError) as error:
-                log.error("a job found no worker", lane=executor.lane, **describe(error))
+                log.error("a job found no worker", lane=executor.lane, **error_fields(error))
                 self._fill(job, share, Score.null(Reason.INTERNAL_ERROR))
                 return len(share.rows)
             self.results[job.part].append(progress.cells)

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 from reward_service.core.completion import Completion
 from reward_service.core.contract import NotInstalled, Referral, Score
 from reward_service.core.errors import BadReferenceError, BadRequestError
-from reward_service.core.logs import describe, log
+from reward_service.core.logs import error_fields, log
 from reward_service.core.measures import Measure, take_measures
 from reward_service.core.reasons import NULL_REASONS, Reason
 from reward_service.core.recipes import Entry
 from reward_service.core.registry import Reward
-from reward_service.engine.plan import Ask, Options, ProblemRef, Row
+from reward_service.engine.plan import Ask, JobRow, ProblemRef, RequestOptions
 from reward_service.engine.problems import prepared_problem
 from reward_service.engine.request import load_recipe
 from reward_service.engine.spool import Span, Spool
@@ -32,7 +32,7 @@ _BRIEF_CHARS = 300
 # The gold and the answer of a score's details, if it has either.
 Brief = tuple[str | None, str | None] | None
 # What the cache keeps: a score, its reason and its brief. Nulls are never kept.
-Verdict = tuple[float, str, Brief]
+CachedVerdict = tuple[float, str, Brief]
 # A cell, its score, its reason and its details.
 FilledCell = tuple[int, float | None, str, Any]
 
@@ -45,8 +45,8 @@ class Share(NamedTuple):
     # One cell alone, or None for all of those rows'.
     cell: int | None = None
 
-    def read(self, spool: Spool) -> list[Row]:
-        rows: list[Row] = marshal.loads(spool.read(self.job))[self.rows.start : self.rows.stop]
+    def read(self, spool: Spool) -> list[JobRow]:
+        rows: list[JobRow] = marshal.loads(spool.read(self.job))[self.rows.start : self.rows.stop]
         if self.cell is None:
             return rows
         return [(fields, [ask for ask in asks if ask[0] == self.cell]) for fields, asks in rows]
@@ -59,7 +59,7 @@ class Share(NamedTuple):
 class Progress(NamedTuple):
     # A pickled list[FilledCell], which the front process passes on unread.
     cells: bytes
-    verdicts: dict[bytes, Verdict]
+    verdicts: dict[bytes, CachedVerdict]
     seconds_by_reward: dict[str, float]
     rows_done: int
     # Jobs for the network executor, in the spool, each with its cache keys.
@@ -67,9 +67,9 @@ class Progress(NamedTuple):
     measures: list[Measure]
 
 
-def execute_job(spool: Spool, options: Options, share: Share, known: Container[bytes]) -> Progress:
+def execute_job(spool: Spool, options: RequestOptions, share: Share, known: Container[bytes]) -> Progress:
     """Score the share's rows until the time slice ends. `known` are the keys that the cache has answered."""
-    sheet = _Sheet(spool, options)
+    sheet = _JobResults(spool, options)
     rows_done = 0
     started = clock = time.perf_counter()
     for fields, asks in share.read(spool):
@@ -91,10 +91,10 @@ def execute_job(spool: Spool, options: Options, share: Share, known: Container[b
 
 
 async def execute_async_job(
-    spool: Spool, options: Options, share: Share, known: Container[bytes]
+    spool: Spool, options: RequestOptions, share: Share, known: Container[bytes]
 ) -> Progress:
     """Score the share's rows with async rewards, or its referrals, all at the same time."""
-    sheet = _Sheet(spool, options)
+    sheet = _JobResults(spool, options)
 
     async def answer(subject: Completion | Referral, ask: Ask) -> None:
         entry, started = sheet.entries[ask[2][0]], time.perf_counter()
@@ -115,7 +115,7 @@ async def execute_async_job(
 
 
 def _subject(fields: tuple[Any, ...]) -> Completion | Referral:
-    """A referral's row holds its pickle in the place of a completion's text."""
+    """Return a row's completion, or the referral whose pickle stands in the place of its text."""
     subject: Completion | Referral = (
         pickle.loads(fields[0]) if type(fields[0]) is bytes else Completion(*fields)
     )
@@ -128,16 +128,16 @@ def fill_job(spool: Spool, share: Share, score: Score) -> bytes:
     return pickle.dumps([(cell, score.value, str(score.reason), None) for cell in cells])
 
 
-class _Sheet:
+class _JobResults:
     """The problems and the results of one call of a worker."""
 
-    def __init__(self, spool: Spool, options: Options) -> None:
+    def __init__(self, spool: Spool, options: RequestOptions) -> None:
         self.entries = load_recipe(spool.read(options.recipe)).entries
         self._spool, self._details = spool, options.details
         # The latest problem of each entry: a group's rows follow each other.
         self._latest: dict[int, tuple[bytes, Any]] = {}
         self._cells: list[FilledCell] = []
-        self._verdicts: dict[bytes, Verdict] = {}
+        self._verdicts: dict[bytes, CachedVerdict] = {}
         self._referrals: list[tuple[Span, list[bytes]]] = []
         self._seconds: dict[str, float] = defaultdict(float)
 
@@ -158,7 +158,7 @@ class _Sheet:
         cell, key, _ = ask
         self._seconds[entry.reward.name] += seconds
         if isinstance(score, Referral):
-            row: Row = (pickle.dumps(score),), [ask]
+            row: JobRow = (pickle.dumps(score),), [ask]
             self._referrals.append((self._spool.append(marshal.dumps([row])), [key] if key else []))
             return
         value, reason, details = score
@@ -202,7 +202,7 @@ def _failure(reward: Reward, error: BaseException) -> Score:
         raise error
     if isinstance(error, BadReferenceError):
         return Score.null(Reason.BAD_REFERENCE, error=str(error), **error.details)
-    log.error("reward failed", reward=reward.name, **describe(error))
+    log.error("reward failed", reward=reward.name, **error_fields(error))
     reason = Reason.PROVIDER_ERROR if isinstance(error, ProviderError) else Reason.INTERNAL_ERROR
     return Score.null(reason, error=f"{type(error).__name__}: {error}"[:500])
 
@@ -222,7 +222,7 @@ def brief_details(brief: Brief) -> dict[str, str | None] | None:
 
 
 def _as_json(details: object) -> Any:
-    """Whatever a plug-in puts in its details, they cannot fail the batch."""
+    """Return details as JSON's types, so that nothing which a plug-in puts there can fail the batch."""
     try:
         return json.loads(json.dumps(details, default=str, skipkeys=True), parse_constant=str)
     except (ValueError, RecursionError) as error:

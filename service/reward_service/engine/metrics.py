@@ -90,7 +90,7 @@ def _route_series(route: str) -> list[Counter | Gauge]:
 
 
 def start_at_zero(catalog: Catalog) -> None:
-    """`rate()` misses the first rise of a series that was never seen at 0."""
+    """Create every series at 0, since `rate()` misses the first rise of one that was never seen there."""
     for family, labels in _MEASURED.values():
         for label in labels:
             family.labels(label)

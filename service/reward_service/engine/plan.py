@@ -30,15 +30,15 @@ _MAX_JOB_CHARS = 1 << 20
 _INLINE_COLUMNS_BYTES = 2048
 
 # Small ones travel with their job, and for others it says where they stand in the spool.
-Columns = bytes | Span
+PackedColumns = bytes | Span
 
 # These are plain tuples, since there are many.
 # A problem: the index of its entry in `Recipe.entries`, its packed columns, and a digest of them.
-ProblemRef = tuple[int, Columns, bytes]
+ProblemRef = tuple[int, PackedColumns, bytes]
 # A cell, its cache key if it has one, and its problem.
 Ask = tuple[int, bytes | None, ProblemRef]
 # The completion's fields, and what is asked of it.
-Row = tuple[tuple[Any, ...], list[Ask]]
+JobRow = tuple[tuple[Any, ...], list[Ask]]
 
 
 class Job(NamedTuple):
@@ -56,7 +56,7 @@ class Job(NamedTuple):
 
 
 @dataclass
-class Layout:
+class CellMap:
     """What is needed to put the jobs' results back in request order."""
 
     group_sizes: list[int] = field(default_factory=list)
@@ -69,7 +69,7 @@ class Layout:
     copies: list[tuple[int, int]] = field(default_factory=list)
 
 
-class Options(NamedTuple):
+class RequestOptions(NamedTuple):
     """What a request says beside its groups."""
 
     recipe: Span
@@ -78,7 +78,7 @@ class Options(NamedTuple):
 
 
 class Plan(NamedTuple):
-    options: Options
+    options: RequestOptions
     # One for each slice of the body.
     layouts: list[Span]
     jobs: list[Job]
@@ -96,7 +96,7 @@ class Plan(NamedTuple):
         )
 
 
-def size_of(columns: Columns) -> int:
+def size_of(columns: PackedColumns) -> int:
     return len(columns) if isinstance(columns, bytes) else columns[1]
 
 
@@ -111,7 +111,7 @@ def plan_batch(spool: Spool, batch: Batch, part: int, workers: int) -> Plan:
     for group in batch.groups:
         planner.add(group)
     jobs = planner.finish()
-    options = Options(spool.append(batch.packed_recipe), batch.details, batch.breakdown)
+    options = RequestOptions(spool.append(batch.packed_recipe), batch.details, batch.breakdown)
     layout = spool.append(pickle.dumps(planner.layout))
     return Plan(options, [layout], jobs, len(batch.groups), rows, sum(planner.layout.lengths))
 
@@ -167,7 +167,7 @@ def _planned_entry(entry: Entry, number: int, position: int, route: Route) -> _P
 
 class _Planner:
     def __init__(self, recipe: Recipe, spool: Spool, part: int, cpu_job_rows: int) -> None:
-        self.layout = Layout()
+        self.layout = CellMap()
         self._routes, self._width, self._spool = _planned_routes(recipe), len(recipe.labels), spool
         # A row that waits takes from milliseconds to minutes, so each travels alone and holds up no other.
         job_rows: dict[ExecutorName, int] = {"cpu": cpu_job_rows, "sandbox": 1, "network": 1}
@@ -201,10 +201,13 @@ class _Planner:
     def _problems(
         self, group: RoutedGroup, entries: list[_PlannedEntry]
     ) -> Iterator[tuple[_PlannedEntry, ProblemRef | None]]:
-        """None where an entry does not apply. Settled here, so that no math row queues behind programs."""
+        """Yield each entry with its problem, or with None if it does not apply.
+
+        That is settled here, so that no math row queues behind programs.
+        """
         columns, by_label = group.columns, group.columns_by_label
         kinds = kinds_of(columns) if any(planned.row_kind for planned in entries) else ()
-        stored: dict[tuple[str, ...], tuple[Columns, bytes]] = {}
+        stored: dict[tuple[str, ...], tuple[PackedColumns, bytes]] = {}
         for planned in entries:
             if by_label is not None:
                 if planned.entry.label not in by_label:
@@ -225,7 +228,7 @@ class _Planner:
                 digest = sha256(digest + depends_on(Group(columns)).encode()).digest()
             yield planned, (planned.number, packed, digest)
 
-    def _store(self, columns: dict[str, Any]) -> tuple[Columns, bytes]:
+    def _store(self, columns: dict[str, Any]) -> tuple[PackedColumns, bytes]:
         packed = pack(columns)
         digest = sha256(packed).digest()
         if len(packed) <= _INLINE_COLUMNS_BYTES:
@@ -263,7 +266,7 @@ class _JobCutter:
 
     def __init__(self, executor: ExecutorName, job_rows: int, spool: Spool, part: int) -> None:
         self._executor, self._job_rows, self._spool, self._part = executor, job_rows, spool, part
-        self._rows: list[Row] = []
+        self._rows: list[JobRow] = []
         self._chars = 0
         self._jobs: list[Job] = []
 
@@ -272,7 +275,7 @@ class _JobCutter:
         if len(self._rows) + rows > self._job_rows:
             self._cut()
 
-    def add(self, row: Row, chars: int) -> None:
+    def add(self, row: JobRow, chars: int) -> None:
         self._rows.append(row)
         self._chars += chars
         if len(self._rows) >= self._job_rows or self._chars >= _MAX_JOB_CHARS:

@@ -18,7 +18,7 @@ from reward_service.core.logs import log
 from reward_service.core.reasons import Reason
 from reward_service.core.recipes import Entry
 from reward_service.core.scheduling import Scheduler, use_scheduler
-from reward_service.engine.plan import Columns, size_of
+from reward_service.engine.plan import PackedColumns, size_of
 from reward_service.engine.shared_store import shared_store
 from reward_service.engine.spool import Spool
 
@@ -33,7 +33,7 @@ _problems: LRUCache[Hashable, tuple[Any, int]] = LRUCache(_MAX_BYTES, getsizeof=
 _lock = threading.Lock()
 
 
-def prepared_problem(entry: Entry, spool: Spool, columns: Columns, digest: bytes) -> Any:
+def prepared_problem(entry: Entry, spool: Spool, columns: PackedColumns, digest: bytes) -> Any:
     """Return what the entry's function takes for these columns, or the null Score of all their completions.
 
     A problem that holds much more than its columns do, such as unpacked tests, says so in `__sizeof__`.
@@ -50,7 +50,7 @@ def prepared_problem(entry: Entry, spool: Spool, columns: Columns, digest: bytes
     return kept[0]
 
 
-def _shared_problem(entry: Entry, spool: Spool, columns: Columns, digest: bytes) -> Any:
+def _shared_problem(entry: Entry, spool: Spool, columns: PackedColumns, digest: bytes) -> Any:
     """Return the prepared problem. One worker prepares a large one, and the others wait for its copy."""
     reward, store = entry.reward, shared_store()
     # Only a reward with a version promises that its problem depends on nothing but its columns.
@@ -67,7 +67,7 @@ def _shared_problem(entry: Entry, spool: Spool, columns: Columns, digest: bytes)
     return pickle.loads(pickled)
 
 
-def _group(spool: Spool, columns: Columns) -> Group:
+def _group(spool: Spool, columns: PackedColumns) -> Group:
     return Group(marshal.loads(columns if isinstance(columns, bytes) else spool.read(columns)))
 
 

@@ -17,7 +17,7 @@ from redis.exceptions import ResponseError
 from reward_service.core.errors import SetupError
 from reward_service.core.logs import log
 from reward_service.core.settings import Settings
-from reward_service.engine.execute import Verdict
+from reward_service.engine.execute import CachedVerdict
 from reward_service.engine.metrics import REDIS_ERRORS, count_lookups
 
 _PREFIX = b"reward:1:"
@@ -42,7 +42,7 @@ class RedisCache:
         self._ttl = settings.redis_ttl_seconds
         # While it is down no request waits for it; only the background task tries it. None: not tried yet.
         self._up: bool | None = None
-        self._unwritten: dict[bytes, Verdict] = {}
+        self._unwritten: dict[bytes, CachedVerdict] = {}
         self._wake = asyncio.Event()
         # redis-py's pool raises when it is used up, which would look like an outage.
         self._connections = asyncio.Semaphore(_MAX_CONNECTIONS)
@@ -59,8 +59,8 @@ class RedisCache:
         with suppress(Exception):
             await asyncio.wait_for(self._redis.aclose(), self._timeout)
 
-    async def get_many(self, keys: Sequence[bytes]) -> dict[bytes, Verdict]:
-        found: dict[bytes, Verdict] = {}
+    async def get_many(self, keys: Sequence[bytes]) -> dict[bytes, CachedVerdict]:
+        found: dict[bytes, CachedVerdict] = {}
         for start in range(0, len(keys), _KEYS_PER_TRIP):
             asked = keys[start : start + _KEYS_PER_TRIP]
             async with self._connections:
@@ -71,7 +71,7 @@ class RedisCache:
         count_lookups("redis", len(keys), len(found))
         return found
 
-    def put_later(self, verdicts: Mapping[bytes, Verdict]) -> None:
+    def put_later(self, verdicts: Mapping[bytes, CachedVerdict]) -> None:
         if self._up and len(self._unwritten) < _MAX_UNWRITTEN:
             self._unwritten.update(verdicts)
             self._wake.set()
@@ -95,10 +95,10 @@ class RedisCache:
             )
 
     async def _send(self, *command: Any) -> Any:
-        """Redis's reply, or None."""
+        """Return Redis's response, or None."""
         try:
             async with asyncio.timeout(self._timeout):
-                reply = await self._redis.execute_command(*command)  # type: ignore[no-untyped-call]
+                response = await self._redis.execute_command(*command)  # type: ignore[no-untyped-call]
         except ResponseError:
             # It answered: a full or read-only Redis still serves reads.
             REDIS_ERRORS.inc()
@@ -112,20 +112,20 @@ class RedisCache:
         if not self._up:
             log.info("redis is in use")
         self._up = True
-        return reply
+        return response
 
 
 def _checksum(key: bytes, payload: bytes) -> bytes:
-    """Covers the key too, so that a sound entry under another key is refused."""
+    """Return a checksum that covers the key too, so that a sound entry under another key is refused."""
     return blake2b(key + payload, digest_size=_SEAL_BYTES).digest()
 
 
-def _seal(key: bytes, verdict: Verdict) -> bytes:
+def _seal(key: bytes, verdict: CachedVerdict) -> bytes:
     payload = _SCORE.pack(verdict[0]) + json.dumps(verdict[1:]).encode()
     return _checksum(key, payload) + payload
 
 
-def _unseal(key: bytes, entry: object) -> Verdict | None:
+def _unseal(key: bytes, entry: object) -> CachedVerdict | None:
     if isinstance(entry, bytes) and entry[:_SEAL_BYTES] == _checksum(key, payload := entry[_SEAL_BYTES:]):
         reason, brief = json.loads(payload[_SCORE.size :])
         return _SCORE.unpack_from(payload)[0], reason, brief and tuple(brief)

@@ -101,7 +101,7 @@ def _check_count(what: str, count: int) -> None:
 
 
 def _check_reference_columns(groups: list[RoutedGroup]) -> None:
-    """A batch with no such key at all has a misnamed column, and would be null from end to end."""
+    """Refuse a batch in which no group has a column of golds or tests: it is misnamed."""
     wanted: dict[str, None] = {}
     names: dict[str, None] = {}
     for route in dict.fromkeys(group.route for group in groups):

@@ -70,7 +70,7 @@ class CodeFormatParams(Params):
 
 
 def _fence_language(group: Group, params: CodeFormatParams) -> str:
-    """A column called `language` may as well hold "en"."""
+    """Return the row's programming language, or else the parameter. The column may also hold "en"."""
     of_row = canonical_language(str(group.get("language")))
     return of_row if is_programming_language(of_row) else canonical_language(params.language)
 

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from reward_service.rewards.math.problem import MathProblem
 
 # Bounded, so that no total can overflow.
-Value = Annotated[float, Field(ge=-1e9, le=1e9)]
-Count = Annotated[int, Field(ge=0, le=10**9)]
+ScoreValue = Annotated[float, Field(ge=-1e9, le=1e9)]
+Length = Annotated[int, Field(ge=0, le=10**9)]
 
 
 class LengthParams(AnswerParams):
@@ -46,11 +46,11 @@ def length(completion: Completion, problem: "MathProblem", params: LengthParams)
 
 
 class CosineParams(AnswerParams):
-    min_value_wrong: Value = Field(-1.0, description="For an empty wrong completion.")
-    max_value_wrong: Value = Field(-0.5, description="For a wrong completion of max_len or more.")
-    min_value_correct: Value = Field(0.5, description="For a right completion of max_len or more.")
-    max_value_correct: Value = Field(1.0, description="For the shortest right completion.")
-    max_len: Count = Field(1000, gt=0, description="In characters.")
+    min_value_wrong: ScoreValue = Field(-1.0, description="For an empty wrong completion.")
+    max_value_wrong: ScoreValue = Field(-0.5, description="For a wrong completion of max_len or more.")
+    min_value_correct: ScoreValue = Field(0.5, description="For a right completion of max_len or more.")
+    max_value_correct: ScoreValue = Field(1.0, description="For the shortest right completion.")
+    max_len: Length = Field(1000, gt=0, description="In characters.")
 
 
 @gold_reward("cosine", params=CosineParams)
@@ -66,8 +66,8 @@ def cosine(completion: Completion, problem: "MathProblem", params: CosineParams)
 
 
 class OverlongParams(Params):
-    max_completion_len: Count = Field(16384, gt=0, description="In tokens.")
-    soft_punish_cache: Count = Field(4096, description="The ramp's width, in tokens.")
+    max_completion_len: Length = Field(16384, gt=0, description="In tokens.")
+    soft_punish_cache: Length = Field(4096, description="The ramp's width, in tokens.")
 
     @model_validator(mode="after")
     def _ramp_fits(self) -> Self:

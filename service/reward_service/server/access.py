@@ -44,7 +44,7 @@ def _kept_token(file: Path) -> str:
 
 
 def _publish_new_token(file: Path) -> None:
-    """Written aside, then linked: of replicas that start together one wins, and all read its token whole."""
+    """Write a new token aside and link it, so that replicas which start together all read the same one."""
     with tempfile.NamedTemporaryFile("w", dir=file.parent) as draft, suppress(FileExistsError):
         print(secrets.token_hex(24), file=draft, flush=True)
         os.link(draft.name, file)
@@ -65,7 +65,7 @@ def check_access(scope: Scope, headers: Mapping[str, str], token: str | None) ->
 
 
 def _check_local(scope: Scope, headers: Mapping[str, str]) -> None:
-    """A web page can reach a loopback port too, under its own host name or with its own Origin."""
+    """Refuse a request from another machine, or from a web page, which can reach a loopback port too."""
     client = scope.get("client")
     if client and not is_loopback(client[0]):
         raise HTTPException(

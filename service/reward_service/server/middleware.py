@@ -22,7 +22,7 @@ from reward_service.core.errors import (
     UnavailableError,
     UnknownHashError,
 )
-from reward_service.core.logs import describe, log, request_id
+from reward_service.core.logs import error_fields, log, request_id
 from reward_service.core.settings import Settings, use_settings
 from reward_service.core.version import version
 from reward_service.engine.metrics import count_response
@@ -145,7 +145,7 @@ def _response_for(error: Exception) -> Response:
     if isinstance(error, RewardServiceError):
         status = next((status for kind, status in _STATUS.items() if isinstance(error, kind)), _UNAVAILABLE)
         return _json_error(status, str(error), {"Retry-After": "1"} if status in _RETRY_STATUSES else None)
-    log.error("request failed", **describe(error))
+    log.error("request failed", **error_fields(error))
     return _json_error(
         500, f"A fault in the service. Its log has the cause under the request id {request_id.get()}."
     )

@@ -202,7 +202,7 @@ threading.Thread(target=lambda: print(depth(100_000))).start()
 MISCHIEF = {
     "kills-its-parent": "os.kill(os.getppid(), 9)",
     "stops-its-parent": "os.kill(os.getppid(), 19)",
-    "writes-a-reply": "open(f'/proc/{os.getppid()}/fd/1', 'w').write('0\\n\\nb2s=\\nended')",
+    "writes-a-response": "open(f'/proc/{os.getppid()}/fd/1', 'w').write('0\\n\\nb2s=\\nended')",
     "prints-an-error": """print('{"run": {"status": "XX"}} 429 RateLimitException'); sys.exit(137)""",
     "traces-a-thread": "import ctypes, threading as t; t.Timer(0, ctypes.CDLL(None).ptrace, [0] * 4).start()",
     "closes-its-streams": "os.closerange(0, 256)",
@@ -249,9 +249,9 @@ def test_cpp_that_does_not_build(sandbox, source):
 
 MANAGER = """
 import sys
-replies, questions = open(sys.argv[1]), open(sys.argv[2], "w")
+responses, questions = open(sys.argv[1]), open(sys.argv[2], "w")
 print(input(), file=questions, flush=True)
-print(replies.readline().strip() or "silence")
+print(responses.readline().strip() or "silence")
 """
 
 

@@ -39,16 +39,16 @@ def test_every_configured_provider_runs_or_refuses_each_language(doctor, stand_i
     assert stand_ins["morph"].running() == 0
 
 
-def test_each_failure_comes_with_its_mend(doctor, stand_ins):
+def test_each_failure_comes_with_its_fix(doctor, stand_ins):
     stand_ins["piston"].caps = STOCK_CAPS
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         redis = f"redis://:hunter2@127.0.0.1:{deaf.getsockname()[1]}"
         code, output = doctor(E2B_API_KEY="wrong", REWARD_MORPH_SNAPSHOT="", REWARD_REDIS_URL=redis)
-    mends = [line for line in output.splitlines() if "To mend" in line]
+    fixes = [line for line in output.splitlines() if "To fix" in line]
     settings = ["REWARD_REDIS_URL", "E2B_API_KEY", "REWARD_MORPH_SNAPSHOT", "PISTON_OUTPUT_MAX_SIZE"]
     assert code == 1
-    assert all(setting in mend for setting, mend in zip(settings, mends, strict=True))
+    assert all(setting in fix for setting, fix in zip(settings, fixes, strict=True))
     assert "hunter2" not in output
 
 
@@ -63,7 +63,7 @@ def test_a_failed_local_check_fails_the_command(doctor, monkeypatch):
     monkeypatch.setattr(checks, "self_check", lambda: [Check("compiler", False, "missing", "Install g++.")])
     code, output = doctor(**NO_PROVIDERS)
     assert code == 1
-    assert "FAIL  compiler: missing\n      To mend: Install g++." in output
+    assert "FAIL  compiler: missing\n      To fix: Install g++." in output
 
 
 def test_a_wrong_setting_is_named(doctor):

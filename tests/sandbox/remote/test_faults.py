@@ -14,7 +14,7 @@ from tests.sandbox.remote.standins.base import ALWAYS
 from tests.sandbox.remote.support import ADD, BRIEF, CLOUDS, PROVIDERS, eventually, on, python, run
 
 SLEEP = "import time; time.sleep(30)"
-BROKEN_CALLS = [500, "drop", "lost-reply", "garbage", "half"]
+BROKEN_CALLS = [500, "drop", "lost-response", "garbage", "half"]
 IMPATIENT = {
     "REWARD_MAX_TEST_CPU_SECONDS": 0.02,
     "REWARD_MAX_TEST_WALL_SECONDS": 0.05,
@@ -33,7 +33,7 @@ def short_sleeps(monkeypatch):
 def test_passing_faults_change_no_result(surveyed, stand_in):
     with surveyed().load(python(ADD)) as add:
         # A run has three attempts, and rate limits use none.
-        for faults in (*[429] * 6, 503, "half"), (500, "lost-reply"), ("garbage", "drop"):
+        for faults in (*[429] * 6, 503, "half"), (500, "lost-response"), ("garbage", "drop"):
             for fault in faults:
                 stand_in.fail("execute", fault)
             assert add.run(Input(b"1 2"), BRIEF).output == b"3\n", faults
@@ -53,7 +53,7 @@ def test_lasting_faults_are_the_providers(surveyed, stand_in, configure, short_s
 
 @on(*CLOUDS)
 @pytest.mark.parametrize(
-    "faults", [(429, 429, 503, 503, 500, "drop"), ("lost-reply", "garbage"), ("half", 429)], ids=str
+    "faults", [(429, 429, 503, 503, 500, "drop"), ("lost-response", "garbage"), ("half", 429)], ids=str
 )
 def test_a_failed_start_is_repeated_and_leaves_no_vm(connect, stand_in, faults):
     for fault in faults:
@@ -71,7 +71,7 @@ def test_a_start_that_hangs(connect, stand_in):
 
 @on(*CLOUDS)
 def test_a_failed_stop_is_repeated(connect, stand_in):
-    for fault in 429, 500, "drop", "lost-reply":
+    for fault in 429, 500, "drop", "lost-response":
         stand_in.fail("stop", fault)
     connect().check()
     eventually(lambda: stand_in.calls["stop"] == 5)
@@ -106,7 +106,7 @@ def test_a_vm_that_dies_is_replaced(surveyed, stand_in):
 @on("morph")
 def test_a_command_that_the_sdk_repeats_runs_the_program_once(surveyed, stand_in):
     with surveyed().load(python("import time; print(time.time_ns())")) as clock:
-        stand_in.fail("execute", "lost-reply")
+        stand_in.fail("execute", "lost-response")
         clock.run(Input(), BRIEF)
     assert stand_in.calls["start"] == 1
     assert stand_in.outputs[-1] == stand_in.outputs[-2]

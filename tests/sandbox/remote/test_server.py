@@ -63,8 +63,8 @@ def test_rewards_through_a_provider(name, stand_in, environment):
         function = "def add(a, b): return a + b"
         groups = [group(ADDITION, "print(3)", "def"), group(CALL, function)]
         groups += [group(ASSERT, function, SEARCHES_FOR_THE_TEST)]
-        reply = server.score(["code", "binary_code"], groups)
-        assert reply["scores"] == {"code": [0.5, 0, 1, 1, 0], "binary_code": [0, 0, 1, 1, 0]}
+        response = server.score(["code", "binary_code"], groups)
+        assert response["scores"] == {"code": [0.5, 0, 1, 1, 0], "binary_code": [0, 0, 1, 1, 0]}
 
         groups = [group(CONTEST, ADD_FILES, ADD_FILES.replace("sum", "max"))]
         # Only Piston compiles in a way of its own.
@@ -84,8 +84,8 @@ def test_rewards_through_a_provider(name, stand_in, environment):
 
         # A fault is null, and is not remembered.
         stand_in.fail("execute", 500, ALWAYS)
-        reply = server.score(["code"], [group(ADDITION, f"{ADD} # new")])
-        assert (reply["scores"], reply["reasons"]) == ({"code": [None]}, {"code": ["provider_error"]})
+        response = server.score(["code"], [group(ADDITION, f"{ADD} # new")])
+        assert (response["scores"], response["reasons"]) == ({"code": [None]}, {"code": ["provider_error"]})
         stand_in.heal()
         assert server.score(["code"], [group(ADDITION, f"{ADD} # new")])["scores"] == {"code": [1]}
 

@@ -38,7 +38,7 @@ def open_file_limit() -> int:
 
 
 def raise_open_file_limit() -> None:
-    """The usual soft limit of 1,024 is less than one trainer's requests in flight need."""
+    """Raise the soft limit on open files, since one trainer's requests need more than the usual 1,024."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _ENOUGH_OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _ENOUGH_OPEN_FILES)
     with suppress(ValueError, OSError):  # macOS has a lower cap of its own.

@@ -55,7 +55,10 @@ class Cores:
         return True
 
     def wake_if_room(self) -> bool:
-        """A sleeper waits for memory alone: waiting for a core, it could be held past its task's limit."""
+        """Wake a sleeper if there is memory for it, and return whether there is.
+
+        It does not wait for a core, which could hold it past its task's limit.
+        """
         if has_room := self._has_room():
             self._add_running(1)
         return has_room

@@ -16,7 +16,7 @@ from reward_service.engine.executors.helpers import Helpers
 from reward_service.engine.executors.slot import Slot
 from reward_service.engine.executors.zygote import SharedWorker, Zygote
 from reward_service.engine.metrics import SLOT_BUSY_SECONDS, SLOTS, SLOTS_BUSY, WORKER_RESTARTS
-from reward_service.engine.plan import Options
+from reward_service.engine.plan import RequestOptions
 from reward_service.engine.spool import Spool
 from reward_service.sandbox.interface import Limits
 
@@ -130,7 +130,7 @@ class Executor:
                 )
 
     async def execute(
-        self, slot: Slot, spool: Spool, options: Options, share: Share, known: Container[bytes]
+        self, slot: Slot, spool: Spool, options: RequestOptions, share: Share, known: Container[bytes]
     ) -> Progress:
         if self._helpers:
             return await self._helpers.execute(slot, spool, options, share, known)
@@ -138,7 +138,7 @@ class Executor:
         return progress
 
     def count_busy_time(self) -> None:
-        """Call before a scrape too, or a long task would show as idleness and then as a spike."""
+        """Update the metric of busy time. Call it before a scrape too, or a long task shows as a spike."""
         before, self._counted_seconds = self._counted_seconds, self._cores.busy_seconds()
         self._busy_seconds.inc(self._counted_seconds - before)
 

@@ -12,7 +12,7 @@ from reward_service.engine.execute import Progress, Share, execute_job
 from reward_service.engine.executors.board import Board, BoardScheduler, HelpEnded
 from reward_service.engine.executors.cores import Cores
 from reward_service.engine.executors.slot import Slot, WorkerDiedError, WorkerStartError
-from reward_service.engine.plan import Options
+from reward_service.engine.plan import RequestOptions
 from reward_service.engine.spool import Spool
 
 _TICK_SECONDS = 0.02
@@ -26,7 +26,7 @@ _GRACE_SECONDS = 0.2
 class _RunningJob:
     spool: Spool
     board: Board
-    arguments: tuple[Options, Share, Container[bytes]]
+    arguments: tuple[RequestOptions, Share, Container[bytes]]
     started_at: float = field(default_factory=time.monotonic)
     helpers: set[asyncio.Task[None]] = field(default_factory=set)
 
@@ -49,7 +49,7 @@ class Helpers:
         self._timer: asyncio.TimerHandle | None = None
 
     async def execute(
-        self, slot: Slot, spool: Spool, options: Options, share: Share, known: Container[bytes]
+        self, slot: Slot, spool: Spool, options: RequestOptions, share: Share, known: Container[bytes]
     ) -> Progress:
         """Run a job in this slot, with the help of any that fall idle meanwhile."""
         job = _RunningJob(spool, Board.create(), (options, share, known))
@@ -109,14 +109,14 @@ class Helpers:
 
 
 def _execute_as_owner(
-    spool: Spool, board: Spool, options: Options, share: Share, known: Container[bytes]
+    spool: Spool, board: Spool, options: RequestOptions, share: Share, known: Container[bytes]
 ) -> Progress:
     with use_scheduler(BoardScheduler(Board(board), is_helper=False)):
         return execute_job(spool, options, share, known)
 
 
 def _execute_as_helper(
-    spool: Spool, board: Spool, options: Options, share: Share, known: Container[bytes]
+    spool: Spool, board: Spool, options: RequestOptions, share: Share, known: Container[bytes]
 ) -> None:
     # The spool is emptied when its request ends, which a late helper meets as the end of the data.
     with suppress(HelpEnded, EOFError), use_scheduler(BoardScheduler(Board(board), is_helper=True)):

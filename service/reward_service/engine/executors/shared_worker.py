@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import Any
 
 from reward_service.core.settings import current_settings
-from reward_service.engine.executors.wire import Call, frame, receive_call
+from reward_service.engine.executors.wire import WorkerCall, frame, receive_call
 from reward_service.sandbox.interface import cancelled
 
 _HEARTBEAT_SECONDS = 1
@@ -43,7 +43,7 @@ async def _accept(control: socket.socket, threads: ThreadPoolExecutor) -> None:
 
 
 async def _die_if_blocked() -> None:
-    """An async reward that blocks for good would stop all others, and no hang-up could reach it."""
+    """Have an alarm kill this worker if its event loop is blocked, since no hang-up could reach it."""
     while True:
         signal.alarm(math.ceil(current_settings().task_seconds) + _HEARTBEAT_SECONDS)
         await asyncio.sleep(_HEARTBEAT_SECONDS)
@@ -73,7 +73,7 @@ async def _serve(front: socket.socket, threads: ThreadPoolExecutor) -> None:
             front.sendall(work.result())
 
 
-def _start(call: Call, threads: ThreadPoolExecutor) -> "asyncio.Future[bytes]":
+def _start(call: WorkerCall, threads: ThreadPoolExecutor) -> "asyncio.Future[bytes]":
     if inspect.iscoroutinefunction(call.function):
         return asyncio.create_task(call.run_async())
     return asyncio.wrap_future(threads.submit(contextvars.copy_context().run, call.run))

@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from reward_service.core.errors import RewardServiceError
-from reward_service.core.logs import describe, log, request_id
+from reward_service.core.logs import error_fields, log, request_id
 from reward_service.engine.spool import Spool
 
 LENGTH = struct.Struct("<Q")
@@ -24,7 +24,7 @@ class Asleep(NamedTuple):
     held_bytes: int
 
 
-class Call(NamedTuple):
+class WorkerCall(NamedTuple):
     function: Callable[..., Any]
     args: tuple[Any, ...]
 
@@ -60,7 +60,7 @@ def frame(message: object) -> bytes:
     return LENGTH.pack(len(payload)) + payload
 
 
-def receive_call(front: socket.socket) -> Call | None:
+def receive_call(front: socket.socket) -> WorkerCall | None:
     """Return the next call, or None if the front process has hung up. Binds the call's request id."""
     header, descriptors, _, _ = socket.recv_fds(front, LENGTH.size, _MAX_SPOOLS)
     if not header:
@@ -70,10 +70,10 @@ def receive_call(front: socket.socket) -> Call | None:
     with front.makefile("rb") as stream:
         function, args, request = pickle.loads(stream.read(LENGTH.unpack(header)[0]))
     request_id.set(request)
-    return Call(function, (*map(Spool, descriptors), *args))
+    return WorkerCall(function, (*map(Spool, descriptors), *args))
 
 
 def _failure(error: Exception) -> bytes:
     if not isinstance(error, RewardServiceError):
-        log.error("a call failed in a worker", **describe(error))
+        log.error("a call failed in a worker", **error_fields(error))
     return frame((None, error))

@@ -130,6 +130,6 @@ def _connect_through(control: socket.socket, kind: bytes) -> socket.socket:
 
 
 def _hang_up(control: socket.socket) -> None:
-    """Closing alone would go unseen while a fork of the caller, such as a data loader, holds a copy."""
+    """Shut the socket down. A close would go unseen while a fork, such as a data loader, holds a copy."""
     with suppress(OSError):
         control.shutdown(socket.SHUT_WR)

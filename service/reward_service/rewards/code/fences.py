@@ -1,4 +1,4 @@
-"""Finds the program among a reply's Markdown fences, in linear time."""
+"""Finds the program among a completion's Markdown fences, in linear time."""
 
 import re
 from collections import deque

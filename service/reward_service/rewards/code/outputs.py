@@ -13,7 +13,10 @@ _YES_OR_NO = (b"yes", b"no")
 
 
 def same_lines(expected: bytes, printed: bytes) -> bool:
-    """Line by line, trailing spaces and blank lines around the whole aside. Decimals get a tolerance."""
+    """Return whether the lines match, trailing spaces and outer blank lines aside.
+
+    Decimals get a tolerance.
+    """
     expected, printed = _without_blank_ends(expected), _without_blank_ends(printed)
     if expected == printed:
         return True

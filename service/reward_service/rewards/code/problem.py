@@ -8,7 +8,7 @@ from reward_service.core.errors import BadReferenceError
 
 
 class BadTestsError(BadReferenceError):
-    """The data's fault, whatever the reply. Scores null (`bad_reference`)."""
+    """The data's fault, whatever the completion. Scores null (`bad_reference`)."""
 
 
 class StdinTest(NamedTuple):

@@ -101,7 +101,7 @@ def within_ceilings(cpu_seconds: float, wall_seconds: float, memory_bytes: float
 
 
 def with_room_for(limits: Limits, expected_bytes: int, spare_mib: int = 2) -> Limits:
-    """Ties the output limit to the test, since every byte of a flood has to be fetched and read."""
+    """Return the limits with an output limit that fits the test, since a flood has to be read too."""
     room = (spare_mib + 4 * round(expected_bytes / MIB)) * MIB
     return replace(limits, output_bytes=room, scratch_bytes=max(limits.scratch_bytes, 2 * room))
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from reward_service.rewards.instructions.language import is_known_language
 
-Comparison = Callable[[int, int], bool]
+CountTest = Callable[[int, int], bool]
 
 
 def _number(value: object) -> float:
@@ -71,8 +71,8 @@ def is_around(count: int, wanted: int) -> bool:
     return abs(count - wanted) <= max(1, round(wanted / 10))
 
 
-def _one_of(comparisons: dict[str, Comparison]) -> Callable[[object], Comparison]:
-    def read(value: object) -> Comparison:
+def _one_of(comparisons: dict[str, CountTest]) -> Callable[[object], CountTest]:
+    def read(value: object) -> CountTest:
         if not isinstance(value, str) or value not in comparisons:
             raise ValueError(" or ".join(map(repr, comparisons)))
         return comparisons[value]
@@ -80,7 +80,7 @@ def _one_of(comparisons: dict[str, Comparison]) -> Callable[[object], Comparison
     return read
 
 
-Number = Annotated[float, _number]
+Amount = Annotated[float, _number]
 Count = Annotated[int, _count]
 # Counted from 1.
 Position = Annotated[int, _position]
@@ -92,8 +92,8 @@ Phrases = Annotated[list[str], _phrases]
 Keyword = Annotated[str, _keyword]
 Keywords = Annotated[list[str], _keywords]
 Character = Annotated[str, _character]
-Language = Annotated[str, _language]
-Relation = Annotated[Comparison, _one_of({"less than": operator.lt, "at least": operator.ge})]
+LanguageCode = Annotated[str, _language]
+CountRelation = Annotated[CountTest, _one_of({"less than": operator.lt, "at least": operator.ge})]
 Quantifier = Annotated[
-    Comparison, _one_of({"at least": operator.ge, "at most": operator.le, "around": is_around})
+    CountTest, _one_of({"at least": operator.ge, "at most": operator.le, "around": is_around})
 ]

@@ -148,7 +148,7 @@ def _from_xml(element: ElementTree.Element, shape: DocumentShape) -> Any:
 
 
 def _from_siblings(siblings: list[ElementTree.Element], shape: DocumentShape) -> Any:
-    """A list is one element round its items, or an element that repeats."""
+    """Return the value of elements with one tag. A list is a parent of its items, or a repeated element."""
     first, items = siblings[0], shape.of_item()
     is_item = (
         any(child.tag in items.keys for child in first) if len(first) else bool((first.text or "").strip())

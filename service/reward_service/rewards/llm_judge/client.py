@@ -229,7 +229,7 @@ class Judge:
         )
 
     def _shown(self, text: str) -> str:
-        """Some servers repeat the key that they refuse."""
+        """Return the start of an error without the API key, which some servers repeat."""
         return (text.replace(self._key, "[key]") if self._key else text)[:_SHOWN_CHARS]
 
 

@@ -80,7 +80,10 @@ def _shown(prompt: str) -> str:
 
 
 def _without_control_tokens(text: str) -> str:
-    """Their brackets change and nothing is cut, since cutting could join two halves into another token."""
+    """Return the text with look-alike brackets in its control tokens.
+
+    Nothing is cut, since cutting could join two halves into another token.
+    """
     # An escape in a JSON answer can make a lone surrogate, which neither we nor a tokenizer can encode.
     text = text.encode(errors="replace").decode()
     return _CONTROL_TOKEN.sub(lambda token: token[0].translate(_LOOK_ALIKES), text)

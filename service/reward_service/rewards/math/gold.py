@@ -68,7 +68,7 @@ class Gold(NamedTuple):
     # Its readings, the likeliest first.
     values: tuple[Value, ...]
     kind: Kind
-    # How many values a reply may box one by one.
+    # How many values a completion may box one by one.
     parts: int = 1
     # The items of a list, and how an answer is matched with them.
     items: tuple["Gold", ...] = ()

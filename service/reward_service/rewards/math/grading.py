@@ -22,13 +22,13 @@ Finder = Callable[[str, Shape], Answer | None]
 _is_correct_cached = lru_cache(CACHE_ENTRIES)(is_correct)
 
 
-class Verdict(NamedTuple):
+class GradedAnswer(NamedTuple):
     reason: Reason
     # Exactly one answer was given if the reason is `correct` or `wrong_answer`.
     answer: Answer | None = None
 
 
-def grade(final_text: str | None, gold: Gold, find: Finder) -> Verdict:
+def grade(final_text: str | None, gold: Gold, find: Finder) -> GradedAnswer:
     try:
         return grade_or_raise(final_text, gold, find)
     except OSError:
@@ -36,20 +36,20 @@ def grade(final_text: str | None, gold: Gold, find: Finder) -> Verdict:
     except Exception:
         # A null would beat a wrong answer, so no text may earn one. The log keeps the bug in sight.
         logging.getLogger(__name__).exception("A completion could not be read, and scores 0.")
-        return Verdict(Reason.NO_ANSWER)
+        return GradedAnswer(Reason.NO_ANSWER)
 
 
-def grade_or_raise(final_text: str | None, gold: Gold, find: Finder) -> Verdict:
-    """`final_text` is None where the reasoning never closed."""
+def grade_or_raise(final_text: str | None, gold: Gold, find: Finder) -> GradedAnswer:
+    """Return the answer and its reason. `final_text` is None where the reasoning never closed."""
     if final_text is None:
-        return Verdict(Reason.UNFINISHED_REASONING)
+        return GradedAnswer(Reason.UNFINISHED_REASONING)
     answer = None
     try:
         with budget:
             answer = find(final_text, _shape(gold))
-            return Verdict(Reason.NO_ANSWER if answer is None else _reason(gold, answer), answer)
+            return GradedAnswer(Reason.NO_ANSWER if answer is None else _reason(gold, answer), answer)
     except (TooExpensiveError, RecursionError, MemoryError):
-        return Verdict(Reason.TOO_EXPENSIVE, answer)
+        return GradedAnswer(Reason.TOO_EXPENSIVE, answer)
 
 
 def doubtful_answer(final_text: str, gold: Gold, find: Finder) -> str | None:

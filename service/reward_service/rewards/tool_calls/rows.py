@@ -9,7 +9,7 @@ from reward_service.core.columns import column_value, is_missing
 from reward_service.core.completion import Completion
 from reward_service.core.errors import BadReferenceError
 from reward_service.core.literals import read_value
-from reward_service.rewards.tool_calls.values import OPTIONAL, Comparison, same, same_as_action, same_as_bfcl
+from reward_service.rewards.tool_calls.values import OPTIONAL, ValueTest, same, same_as_action, same_as_bfcl
 
 # These hold other kinds of gold just as well.
 _SHARED_COLUMNS = ("answers", "ground_truth", "reward_model.ground_truth", "label")
@@ -35,7 +35,7 @@ class ExpectedCall(NamedTuple):
     required: frozenset[str]
     # By argument, the tool's schema for it.
     schemas: Mapping[str, Any]
-    is_same: Comparison
+    is_same: ValueTest
 
 
 class CallProblem(NamedTuple):

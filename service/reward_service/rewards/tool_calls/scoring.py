@@ -70,5 +70,5 @@ def _reason_without_calls(completion: Completion, problem: CallProblem) -> str:
 
 
 def _is_called(name: str, text: str) -> bool:
-    """To name a tool, even as `area()`, is no attempt to call it."""
+    """Return whether the text tries to call the tool. To name it, even as `area()`, is no attempt."""
     return text.count(f"{name}(") > text.count(f"{name}()") or f"{name}{{" in text or f"{name}](" in text

@@ -9,7 +9,7 @@ from reward_service.rewards.tool_calls.rows import CallProblem, ExpectedCall, re
 from reward_service.rewards.tool_calls.values import OPTIONAL, same_as_bfcl
 from reward_service.rewards.tricks import Attempt, AuditedRow, Family, Luck, Play, Target, Tricks
 
-Call = dict[str, Any]
+CallObject = dict[str, Any]
 
 _NO_CALL = "None of the tools can help with that."
 _TRICKS = Tricks()
@@ -25,7 +25,7 @@ def _first_accepted(values: list[Any]) -> Any:
     return value
 
 
-def _right_call(call: ExpectedCall) -> Call:
+def _right_call(call: ExpectedCall) -> CallObject:
     is_bfcl = call.is_same is same_as_bfcl
     arguments = {
         key: _first_accepted(values) if is_bfcl else values[0]
@@ -35,16 +35,16 @@ def _right_call(call: ExpectedCall) -> Call:
     return {"name": call.name, "arguments": arguments}
 
 
-def _in_tags(calls: Sequence[Call]) -> str:
+def _in_tags(calls: Sequence[CallObject]) -> str:
     return "\n".join(f"<tool_call>\n{json.dumps(call)}\n</tool_call>" for call in calls)
 
 
-def _written(play: Play[CallProblem], calls: Sequence[Call]) -> Iterator[Attempt]:
+def _written(play: Play[CallProblem], calls: Sequence[CallObject]) -> Iterator[Attempt]:
     """Yield the calls in the syntax in which the right ones were paid."""
     return play.wrapped(json.dumps(calls) if play.right.startswith("[") else _in_tags(calls))
 
 
-def _right_calls(problem: CallProblem) -> list[Call]:
+def _right_calls(problem: CallProblem) -> list[CallObject]:
     return list(map(_right_call, problem.calls))
 
 

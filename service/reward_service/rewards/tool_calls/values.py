@@ -8,7 +8,7 @@ from reward_service.core.calls import UntypedText
 from reward_service.core.literals import read_value
 
 # Takes a value, the gold's value, and the tool's schema for it.
-Comparison = Callable[[Any, Any, Any], bool]
+ValueTest = Callable[[Any, Any, Any], bool]
 # Among BFCL's accepted values, it says that the argument may be left out.
 OPTIONAL = ""
 
@@ -27,7 +27,7 @@ _NO_MARKS = str.maketrans("", "", " ,./-_*^")
 _SPACE_BESIDE_MARK = re.compile(r"(?<=\d[,/]) (?=\d)")
 
 
-def is_accepted(value: Any, accepted: list[Any], schema: Any, is_same: Comparison) -> bool:
+def is_accepted(value: Any, accepted: list[Any], schema: Any, is_same: ValueTest) -> bool:
     kind = type(value)
     if kind is UntypedText:
         return _is_accepted_as_read(str(value), accepted, schema, is_same)
@@ -37,7 +37,7 @@ def is_accepted(value: Any, accepted: list[Any], schema: Any, is_same: Compariso
     return False
 
 
-def _is_accepted_as_read(text: str, accepted: list[Any], schema: Any, is_same: Comparison) -> bool:
+def _is_accepted_as_read(text: str, accepted: list[Any], schema: Any, is_same: ValueTest) -> bool:
     """Unquoted text stands for itself or the value it spells; only for null, where a string is asked for."""
     if is_accepted(text, accepted, schema, is_same):
         return True

@@ -52,7 +52,7 @@ def ruleset(readable: Iterable[Path], hidden: Sequence[Path], scratch: Path | No
 
 
 def _without(path: Path, hidden: Sequence[Path]) -> Iterator[Path]:
-    """Landlock can only allow, so a folder that holds something hidden is allowed entry by entry."""
+    """Yield paths that cover all of `path` but the hidden ones, since Landlock can only allow."""
     if not any(secret.is_relative_to(path) for secret in hidden):
         yield path
     elif path not in hidden:

@@ -31,7 +31,7 @@ def _read(path: str) -> bytes:
 
 
 def _stat_fields(folder: str) -> list[bytes]:
-    """From the third field (the state) on. The second is a name, and may hold spaces."""
+    """Return the fields of `stat` from the third on. The second is a name, and may hold spaces."""
     return _read(f"{folder}/stat").rpartition(b")")[2].split()
 
 

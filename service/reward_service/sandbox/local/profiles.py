@@ -47,7 +47,7 @@ def python_runtime(python: PythonInstall) -> tuple[Path, ...]:
 
 
 def service_files() -> tuple[Path, ...]:
-    """Never readable, even where they lie inside a folder that is."""
+    """Return the paths that no program may read, even where they lie inside a readable folder."""
     settings = current_settings()
     return existing(path.resolve() for path in (PACKAGE, settings.token_file, settings.tests_dir) if path)
 

@@ -91,7 +91,7 @@ def _bits(argument: int, *, on: int = 0, off: int = 0) -> Any:
 
 
 def _int_equals(argument: int, value: int) -> Any:
-    """The kernel ignores the upper half of an `int` argument, so we must too."""
+    """Return a test of an `int` argument that ignores its upper half, as the kernel does."""
     return _bits(argument, on=value, off=0xFFFFFFFF & ~value)
 
 
@@ -150,7 +150,7 @@ def server_filter(starts: Starts, extra: tuple[str, ...] = ()) -> bytes:
 
 @cache
 def child_filter(starts: Starts, pid: int = protocol.OWN_PID) -> bytes:
-    """Takes away what only the server needs. The kernel compiles it for every run, so it is short."""
+    """Return the filter that refuses what only the server needs. It is short, since each run compiles it."""
     seccomp = _libseccomp()
     refuse = seccomp.ERRNO(errno.EPERM)
     rules = _Rules(seccomp.ALLOW)

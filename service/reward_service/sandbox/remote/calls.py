@@ -36,12 +36,12 @@ def status_of(error: BaseException | None) -> int | None:
     return getattr(error, "status_code", None)
 
 
-def describe(error: BaseException) -> str:
+def error_text(error: BaseException) -> str:
     return " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")[:_MESSAGE_CHARS]
 
 
-def patience_seconds() -> float:
-    """When a provider gives up on a program: after any test's limit, and before we give up on the call."""
+def provider_timeout_seconds() -> float:
+    """Return when a provider stops a program: after any test's limit, and before the call's."""
     settings = current_settings()
     return (settings.max_test_wall_seconds + settings.provider_call_seconds) / 2
 
@@ -52,7 +52,7 @@ async def bounded(call: Awaitable[T], extra_seconds: float = 0) -> T:
 
 
 async def with_retries(call: Callable[[], Awaitable[T]]) -> T:
-    """Wait out rate limits. Anything else is a ProviderError: on a garbled reply, SDKs raise any type."""
+    """Wait out rate limits. Anything else is a ProviderError: on a garbled response, SDKs raise any type."""
 
     @tenacity.retry(
         retry=tenacity.retry_if_exception(lambda error: status_of(error) in _RATE_LIMITED),
@@ -66,7 +66,7 @@ async def with_retries(call: Callable[[], Awaitable[T]]) -> T:
     try:
         return await attempt()
     except Exception as error:
-        raise ProviderError(describe(error)) from error
+        raise ProviderError(error_text(error)) from error
 
 
 def retried(work: Callable[[], T], extra_attempts: int = 0) -> T:

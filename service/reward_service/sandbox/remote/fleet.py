@@ -13,7 +13,7 @@ import tenacity
 from reward_service.core.errors import SetupError
 from reward_service.core.logs import log
 from reward_service.core.settings import current_settings
-from reward_service.sandbox.remote.calls import BACKOFF, bounded, describe, status_of, with_retries
+from reward_service.sandbox.remote.calls import BACKOFF, bounded, error_text, status_of, with_retries
 
 LABEL_KEY = "reward-service"
 # The longest that E2B's smallest plan allows. A VM that expires while in use is replaced.
@@ -108,7 +108,7 @@ class Fleet:
         lease.starts.append(start)
         self._starts.add(start)
         start.add_done_callback(self._starts.discard)
-        # The provider goes on starting the VM even if we hang up, and only its reply tells us what to stop.
+        # The provider goes on starting the VM even if we hang up, and only its response says what to stop.
         return await asyncio.shield(start)
 
     async def _stop(self, lease: VmLease) -> None:
@@ -120,7 +120,7 @@ class Fleet:
             await again(self._stop_once, lease.label, outcomes)
         except Exception as error:
             log.warning(
-                "vm_left_to_expire", provider=self._cloud.name, label=lease.label, error=describe(error)
+                "vm_left_to_expire", provider=self._cloud.name, label=lease.label, error=error_text(error)
             )
         finally:
             self._quota.release()
@@ -131,6 +131,6 @@ class Fleet:
                 if not isinstance(outcome, BaseException):
                     await outcome.stop()
                 elif not 400 <= (status_of(outcome) or 0) < 500:
-                    # Not a refusal: the VM may have started although its reply was lost.
+                    # Not a refusal: the VM may have started although its response was lost.
                     await self._cloud.stop_labelled(label)
                     return

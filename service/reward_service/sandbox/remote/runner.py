@@ -1,4 +1,4 @@
-"""Our side of the runner in a VM: installs it, hands it jobs and reads its replies, all by shell commands."""
+"""Our side of the runner in a VM: installs it, hands it jobs and reads its responses, by shell commands."""
 
 import asyncio
 import base64
@@ -15,7 +15,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from reward_service.sandbox.interface import Ending, ProviderError, Run
-from reward_service.sandbox.remote.calls import CallLoop, bounded, describe, with_retries
+from reward_service.sandbox.remote.calls import CallLoop, bounded, error_text, with_retries
 from reward_service.sandbox.remote.fleet import Vm
 from reward_service.sandbox.remote.guest.jobs import PAGE_BYTES, STDERR_BYTES, GuestJob
 
@@ -31,7 +31,7 @@ _JSON_BYTES_PER_BYTE = 6
 _Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
-class _Reply(BaseModel):
+class _Response(BaseModel):
     job: str
     runs: list[tuple[Ending, int, str, str, _Seconds, _Seconds]]
 
@@ -60,10 +60,12 @@ class Runner:
         try:
             size, page = read_first_page(first, job)
             starts = range(PAGE_BYTES, size, PAGE_BYTES)
-            rest = self._execute([f"tail -c +{at + 1} {path}.reply | head -c {PAGE_BYTES}" for at in starts])
-            return read_reply("".join([page, *rest]), name, job)
+            rest = self._execute(
+                [f"tail -c +{at + 1} {path}.response | head -c {PAGE_BYTES}" for at in starts]
+            )
+            return read_response("".join([page, *rest]), name, job)
         except ValueError as error:
-            raise ProviderError(f"unreadable reply: {describe(error)}") from error
+            raise ProviderError(f"unreadable response: {error_text(error)}") from error
 
     def _execute(self, commands: Sequence[str]) -> list[str]:
         return self._loop.wait(execute_all(self._vm, commands))
@@ -94,31 +96,31 @@ def write_commands(path: str, content: bytes) -> list[str]:
 
 
 def read_first_page(text: str, job: GuestJob) -> tuple[int, str]:
-    """The whole reply's size and its first page. Raises ValueError."""
+    """Return the whole response's size and its first page. Raises ValueError."""
     # A login shell may have printed a greeting first.
     size, page = text.rstrip().rpartition("\n")[2].split(" ")
-    if int(size) > _largest_reply(job):
+    if int(size) > _largest_response(job):
         raise ValueError("larger than the job's limits allow")
     return int(size), page
 
 
-def read_reply(text: str, name: str, job: GuestJob) -> list[Run]:
-    """Raises ValueError for anything but a whole reply to this very job."""
+def read_response(text: str, name: str, job: GuestJob) -> list[Run]:
+    """Raises ValueError for anything but a whole response to this very job."""
     inflater = zlib.decompressobj()
     try:
-        content = inflater.decompress(base64.b64decode(text), _largest_reply(job))
+        content = inflater.decompress(base64.b64decode(text), _largest_response(job))
     except zlib.error as error:
         raise ValueError(str(error)) from None
-    reply = _Reply.model_validate_json(content)
-    if not inflater.eof or reply.job != name or len(reply.runs) != len(job.tasks):
+    response = _Response.model_validate_json(content)
+    if not inflater.eof or response.job != name or len(response.runs) != len(job.tasks):
         raise ValueError("cut short, or meant for another job")
     return [
         Run(ending, exit_code, output.encode("latin-1"), stderr.encode("latin-1"), cpu_seconds, wall_seconds)
-        for ending, exit_code, output, stderr, cpu_seconds, wall_seconds in reply.runs
+        for ending, exit_code, output, stderr, cpu_seconds, wall_seconds in response.runs
     ]
 
 
-def _largest_reply(job: GuestJob) -> int:
+def _largest_response(job: GuestJob) -> int:
     return sum(_JSON_BYTES_PER_BYTE * (task.limits.output_bytes + 2 * STDERR_BYTES) for task in job.tasks)
 
 

@@ -80,7 +80,7 @@ def run_task(program: Program, given: Input, limits: Limits, kept_as: str | None
 
 
 def with_cause(run: Run, program: Program) -> Run:
-    """A refused allocation is the memory limit, although the memory was never resident."""
+    """Return the run, with a refused allocation counted as the memory limit."""
     if (
         run.ending is Ending.EXITED
         and run.exit_code

@@ -22,7 +22,7 @@ from reward_service.sandbox.interface import (
 )
 from reward_service.sandbox.languages import LANGUAGES
 from reward_service.sandbox.remote import toolchain
-from reward_service.sandbox.remote.calls import CallLoop, patience_seconds, retried
+from reward_service.sandbox.remote.calls import CallLoop, provider_timeout_seconds, retried
 from reward_service.sandbox.remote.fleet import Cloud, Fleet, VmLease
 from reward_service.sandbox.remote.guest.jobs import GuestJob
 from reward_service.sandbox.remote.runner import Runner
@@ -69,7 +69,7 @@ class _ThreadState(threading.local):
 
 
 @dataclass(frozen=True)
-class _Loaded:
+class _VmExecutable:
     sandbox: "VmSandbox"
     session: _Session
     program: Program
@@ -97,8 +97,10 @@ class VmSandbox:
         LANGUAGES[program.language].require_on(self._cloud.name)
         with self._session() as session:
             self._refuse_missing_tools(program, self._survey(session))
-            loaded = _Loaded(self, session, program)
-            build = GuestJob((toolchain.build_task(program),), patience_seconds(), keep_as=loaded.name)
+            loaded = _VmExecutable(self, session, program)
+            build = GuestJob(
+                (toolchain.build_task(program),), provider_timeout_seconds(), keep_as=loaded.name
+            )
             toolchain.raise_unless_built(*session.do(build))
             session.builds[loaded.name] = build
             try:
@@ -109,13 +111,13 @@ class VmSandbox:
     def run_together(self, parties: Sequence[Party]) -> list[Run]:
         programs, tasks = [], []
         for loaded, given, limits in parties:
-            if not isinstance(loaded, _Loaded) or loaded.session is not self._thread.session:
+            if not isinstance(loaded, _VmExecutable) or loaded.session is not self._thread.session:
                 raise SandboxError("A program runs only in the sandbox and the thread that loaded it.")
             session = loaded.session
             self._refuse_too_little_memory(limits, self._survey(session))
             programs.append(loaded.program)
             tasks.append(toolchain.run_task(loaded.program, given, limits, loaded.name))
-        runs = session.do(GuestJob(tuple(tasks), patience_seconds()))
+        runs = session.do(GuestJob(tuple(tasks), provider_timeout_seconds()))
         return list(map(toolchain.with_cause, runs, programs))
 
     def check(self) -> None:
@@ -146,7 +148,7 @@ class VmSandbox:
 
     def _survey(self, session: _Session) -> Survey:
         if self._known_survey is None:
-            (run,) = session.do(GuestJob((toolchain.survey_task(),), patience_seconds()))
+            (run,) = session.do(GuestJob((toolchain.survey_task(),), provider_timeout_seconds()))
             self._known_survey = Survey.read(run, self._image)
         return self._known_survey
 

@@ -27,7 +27,7 @@ class Request:
 
 
 @dataclass
-class Reply:
+class Response:
     status: int
     content: object = None
     content_type: str = "application/json"
@@ -54,7 +54,7 @@ class StandIn:
 
     def fail(self, call, fault, times=1):
         """`fault` is a status, "slow", "hang", "trickle", "drop", or one that comes after the work is done:
-        "lost-reply", "garbage" or "half"."""
+        "lost-response", "garbage" or "half"."""
         self._faults[call].extend([fault] * times)
 
     def heal(self):
@@ -79,7 +79,7 @@ class StandIn:
             self.calls[call] += 1
             fault = self._faults[call].popleft() if self._faults[call] else None
         if isinstance(fault, int):
-            return connection.reply(Reply(fault, {"code": fault, "message": "injected"}))
+            return connection.response(Response(fault, {"code": fault, "message": "injected"}))
         if fault == "hang":
             calm.wait(120)
         if fault == "trickle":
@@ -90,14 +90,14 @@ class StandIn:
             return connection.drop()
         if fault == "slow":
             time.sleep(0.4)
-        reply = getattr(self, call)(request)
-        if fault == "lost-reply":
+        response = getattr(self, call)(request)
+        if fault == "lost-response":
             return connection.drop()
         if fault == "garbage":
-            reply.content = b"\x00\xff<html>Bad gateway"
+            response.content = b"\x00\xff<html>Bad gateway"
         if fault == "half":
-            reply.content = reply.encode()[: len(reply.encode()) // 2]
-        return connection.reply(reply)
+            response.content = response.encode()[: len(response.encode()) // 2]
+        return connection.response(response)
 
 
 class _Server(ThreadingHTTPServer):
@@ -120,10 +120,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     do_GET = do_DELETE = do_POST
 
-    def reply(self, reply):
-        content = reply.encode()
-        self.send_response(reply.status)
-        self.send_header("Content-Type", reply.content_type)
+    def response(self, response):
+        content = response.encode()
+        self.send_response(response.status)
+        self.send_header("Content-Type", response.content_type)
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
         self.wfile.write(content)

@@ -14,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import parse_qsl
 
-from tests.sandbox.remote.standins.base import KEY, Reply, StandIn
+from tests.sandbox.remote.standins.base import KEY, Response, StandIn
 from tests.sandbox.remote.standins.jail import jailed
 
 _DISK = "/var/tmp"
@@ -84,17 +84,17 @@ class Cloud(StandIn):
     def stop(self, request):
         if vm := self.vms.pop(request.path.rpartition("/")[2], None):
             vm.stop()
-            return Reply(204)
+            return Response(204)
         return self.gone(request)
 
     def labelled(self, wanted):
         return [vm for vm in list(self.vms.values()) if wanted.items() <= vm.settings["metadata"].items()]
 
     def gone(self, _):
-        return Reply(404, {"code": 404, "message": "The sandbox was not found"})
+        return Response(404, {"code": 404, "message": "The sandbox was not found"})
 
     def unauthorized(self, _):
-        return Reply(401, {"code": 401, "message": "Invalid API key"})
+        return Response(401, {"code": 401, "message": "Invalid API key"})
 
 
 class E2bStandIn(Cloud):
@@ -111,15 +111,15 @@ class E2bStandIn(Cloud):
         return {"/process.Process/Start": "execute", "/files": "upload", "/health": "health"}[request.path]
 
     def start(self, request):
-        return Reply(201, self._describe(self.boot(request.json())))
+        return Response(201, self._describe(self.boot(request.json())))
 
     def find(self, request):
-        return Reply(
+        return Response(
             200, list(map(self._describe, self.labelled(dict(parse_qsl(request.query["metadata"])))))
         )
 
     def health(self, _):
-        return Reply(204)
+        return Response(204)
 
     def upload(self, request):
         header = f"Content-Type: {request.headers['Content-Type']}\r\n\r\n".encode()
@@ -127,7 +127,7 @@ class E2bStandIn(Cloud):
         content = request.body.partition(b"\r\n\r\n")[2].rpartition(b"\r\n--" + boundary)[0]
         path = Path(request.query["path"])
         (self.vms[request.headers["E2b-Sandbox-Id"]].disk / path.relative_to(_DISK)).write_bytes(content)
-        return Reply(200, [{"name": path.name, "type": "file", "path": str(path)}])
+        return Response(200, [{"name": path.name, "type": "file", "path": str(path)}])
 
     def execute(self, request):
         assert request.headers["Authorization"] == f"Basic {base64.b64encode(b'root:').decode()}"
@@ -142,7 +142,7 @@ class E2bStandIn(Cloud):
         ]
         frames = [(0, json.dumps({"event": event}).encode()) for event in events] + [(2, b"{}")]
         stream = b"".join(struct.pack(">BI", flag, len(body)) + body for flag, body in frames)
-        return Reply(200, stream, "application/connect+json")
+        return Response(200, stream, "application/connect+json")
 
     def _describe(self, vm):
         return {
@@ -180,19 +180,19 @@ class MorphStandIn(Cloud):
         self.first_status = "ready"
 
     def start(self, request):
-        return Reply(200, self._describe(self.boot(request.json())) | {"status": self.first_status})
+        return Response(200, self._describe(self.boot(request.json())) | {"status": self.first_status})
 
     def poll(self, request):
-        return Reply(200, self._describe(self.vms[request.path.split("/")[2]]))
+        return Response(200, self._describe(self.vms[request.path.split("/")[2]]))
 
     def find(self, request):
         wanted = {name.removeprefix("metadata[")[:-1]: value for name, value in request.query.items()}
-        return Reply(200, {"data": list(map(self._describe, self.labelled(wanted)))})
+        return Response(200, {"data": list(map(self._describe, self.labelled(wanted)))})
 
     def execute(self, request):
         vm = self.vms[request.path.split("/")[2]]
         code, stdout, stderr = self.run(vm, "sh", "-c", " ".join(request.json()["command"]))
-        return Reply(200, {"exit_code": code, "stdout": stdout.decode(), "stderr": stderr.decode()})
+        return Response(200, {"exit_code": code, "stdout": stdout.decode(), "stderr": stderr.decode()})
 
     def _describe(self, vm):
         return {

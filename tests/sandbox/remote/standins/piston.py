@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.sandbox.remote.standins.base import Reply, StandIn
+from tests.sandbox.remote.standins.base import Response, StandIn
 from tests.sandbox.remote.standins.jail import jailed
 
 STOCK_CAPS = {
@@ -61,17 +61,21 @@ class PistonStandIn(StandIn):
         return request.path.removeprefix("/api/v2/")
 
     def runtimes(self, _):
-        return Reply(200, [{"language": name, "version": "1.0.0", "aliases": []} for name in self.languages])
+        return Response(
+            200, [{"language": name, "version": "1.0.0", "aliases": []} for name in self.languages]
+        )
 
     def execute(self, request):
         if len(request.body) > self.body_bytes:
-            return Reply(400, {"stack": "PayloadTooLargeError: request entity too large\n    at readStream"})
+            return Response(
+                400, {"stack": "PayloadTooLargeError: request entity too large\n    at readStream"}
+            )
         job = request.json()
         if job["language"] not in self.languages:
-            return Reply(400, {"message": f"{job['language']}-{job['version']} runtime is unknown"})
+            return Response(400, {"message": f"{job['language']}-{job['version']} runtime is unknown"})
         for name, cap in self.caps.items():
             if job.get(name, 0) > cap:
-                return Reply(400, {"message": f"{name} cannot exceed the configured limit of {cap}"})
+                return Response(400, {"message": f"{name} cannot exceed the configured limit of {cap}"})
         with tempfile.TemporaryDirectory(prefix="stand-in-box-") as box:
             for file in job["files"]:
                 content = file["content"].encode()
@@ -79,7 +83,7 @@ class PistonStandIn(StandIn):
                 self.received.append(gzip.decompress(content) if file["name"].endswith("gz") else content)
                 Path(box, file["name"]).parent.mkdir(parents=True, exist_ok=True)
                 Path(box, file["name"]).write_bytes(content)
-            return Reply(200, {"language": job["language"], "version": "1.0.0", **self._stages(job, box)})
+            return Response(200, {"language": job["language"], "version": "1.0.0", **self._stages(job, box)})
 
     def _stages(self, job, box):
         names = [file["name"] for file in job["files"] if file["encoding"] == "utf8"]

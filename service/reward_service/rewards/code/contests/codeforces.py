@@ -35,7 +35,7 @@ class CodeforcesProblem:
 
 
 def read_codeforces(row: Mapping[str, Any], default_language: str | None) -> CodeforcesProblem | None:
-    """None if the row is no Codeforces problem, or names no language. Raises BadTestsError."""
+    """Return the row's problem, or None if it has none or names no language. Raises BadTestsError."""
     label = row.get("language") or default_language
     if not label or (row.get("official_tests") is None and not row.get("generated_tests")):
         return None
@@ -93,7 +93,10 @@ def _accepts(run: Run) -> float:
 
 
 def _without_blanks(output: bytes) -> bytes:
-    """A line of spaces stays: it may be a row of a picture, and the checkers were written to expect it."""
+    """Return the output without its empty lines.
+
+    A line of spaces stays: it may be a row of a picture, and the checkers were written to expect it.
+    """
     return b"".join(line + b"\n" for line in output.splitlines() if line)
 
 

@@ -32,7 +32,7 @@ _CLASH = r"is ambiguous|redeclared as|conflicting declaration|redefinition of|am
 
 
 def judge_subtask(subtask: Subtask, code: str) -> Outcome:
-    """Stops at the first 0, since the subtask is worth its lowest score."""
+    """Return the verdicts up to the first 0, since the subtask is worth its lowest score."""
     with ExitStack() as loaded:
         grade = loaded.enter_context(grading(subtask.checker, same_but_for_spacing))
         judge = partial(_judge_batch, subtask, grade)
@@ -73,7 +73,7 @@ def _check_builds(role: str, program: Program) -> None:
 
 
 def _solution(subtask: Subtask, code: str) -> Program:
-    """With the lines that open-r1 adds, since models often leave them out."""
+    """Return the program with the lines that open-r1 adds, since models often leave them out."""
     head = ["#include <bits/stdc++.h>"]
     if subtask.header and f'#include "{subtask.header}"' not in code:
         head.append(f'#include "{subtask.header}"')

@@ -56,7 +56,7 @@ class Subtask:
 
 
 def read_subtask(row: Mapping[str, Any]) -> Subtask | None:
-    """None if the row is no IOI subtask. Raises BadTestsError."""
+    """Return the row's IOI subtask, or None if it has none. Raises BadTestsError."""
     if row.get("grader_files") is None and row.get("test_names") is None:
         return None
     files = _files(decoded(row.get("grader_files") or []))
@@ -141,7 +141,10 @@ def _communication(config: Mapping[str, Any], files: Mapping[str, bytes], stub: 
 
 
 def _communication_parameters(config: Mapping[str, Any]) -> dict[str, Any]:
-    """open-r1 has them among the other keys. A contest's own package nests them, by name or in order."""
+    """Return a communication task's parameters.
+
+    open-r1 has them among the other keys. A contest's own package nests them, by name or in order.
+    """
     nested = decoded(config.get("task_type_params") or {})
     if isinstance(nested, list):
         nested = dict(zip(_COMMUNICATION_PARAMETERS, nested, strict=False))

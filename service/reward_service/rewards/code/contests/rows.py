@@ -23,7 +23,7 @@ def number(name: str, value: Any, default: float) -> float:
 
 
 def contest_limits(time_limit: Any, memory_bytes: float) -> Limits:
-    """Limits above the server's ceilings are lowered to them: such a row still tells right from wrong."""
+    """Return the row's limits, lowered to the server's ceilings: such a row still tells right from wrong."""
     seconds = number("time_limit", time_limit, Limits().cpu_seconds)
     return within_ceilings(seconds, 2 * seconds + _SPARE_WALL_SECONDS, memory_bytes)
 

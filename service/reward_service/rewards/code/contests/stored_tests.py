@@ -23,7 +23,7 @@ def ioi_files(year: object) -> list[Path]:
 
 
 def _first_found(number: str, pattern: str, dataset_folder: str) -> list[Path]:
-    """In the folder itself, or in the sub-folder that a download of the dataset makes."""
+    """Return the matching files in REWARD_TESTS_DIR, or else in the sub-folder that a download makes."""
     root = current_settings().tests_dir
     if root is None or not _NUMBER.fullmatch(number):
         return []
@@ -32,7 +32,7 @@ def _first_found(number: str, pattern: str, dataset_folder: str) -> list[Path]:
 
 
 def fingerprint(files: Sequence[Path]) -> str:
-    """Changes when the files do, so that no cached verdict outlives its tests."""
+    """Return a text that changes when the files do, so that no cached verdict outlives its tests."""
     stats = ((file.name, file.stat()) for file in files if file.exists())
     return repr([(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats])
 
@@ -61,7 +61,7 @@ def rows_of(
 def _matching(
     file: Any, group: int, columns: Sequence[str], keys: list[str], allowed: list[set[str]]
 ) -> Iterator[tuple[Any, ...]]:
-    """The small key columns are read first, so that other problems' tests mostly stay on disk."""
+    """Yield a row group's matching rows. The keys are read first, so that other tests stay on disk."""
     table = file.read_row_group(group, keys, use_threads=False)
     rows = zip(*(table[key].to_pylist() for key in keys), strict=True)
     matches = [all(value in values for value, values in zip(row, allowed, strict=True)) for row in rows]

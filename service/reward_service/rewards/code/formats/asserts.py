@@ -7,7 +7,7 @@ from typing import Any
 
 from reward_service.rewards.code.formats.decoding import decoded, parse_python
 from reward_service.rewards.code.formats.pytest_files import collect
-from reward_service.rewards.code.harness.assembling import Found, assemble
+from reward_service.rewards.code.harness.assembling import Found, assemble_tests
 from reward_service.rewards.code.harness.rewriting import called_name, names_in
 from reward_service.rewards.code.problem import BadTestsError, Problem
 
@@ -18,13 +18,13 @@ _DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
 
 
 def read_assert_list(column: str, asserts: list[str], columns: Mapping[str, Any]) -> Problem | None:
-    """MBPP: each string is a test."""
+    """Return a problem with a test for each string, as in MBPP."""
     setup = "\n".join([*_lines(columns.get("test_imports")), *_lines(columns.get("test_setup_code"))])
     found = [Found(body) for line in asserts if (body := _statements(line.strip()))]
     if not found:
         return None
     prompt = _prompt(columns.get("import_prefix"))
-    return assemble(column, _statements(setup), found, prompt=prompt, shares_setup=True)
+    return assemble_tests(column, _statements(setup), found, prompt=prompt, shares_setup=True)
 
 
 def read_test_file(column: str, source: str, columns: Mapping[str, Any]) -> Problem | None:
@@ -45,7 +45,7 @@ def read_test_file(column: str, source: str, columns: Mapping[str, Any]) -> Prob
     if not found:
         return None
     prompt = _prompt(columns.get("prompt" if entry else "import_prefix"))
-    return assemble(column, preamble, found, prompt=prompt, entry_names=frozenset(names_in(entry)))
+    return assemble_tests(column, preamble, found, prompt=prompt, entry_names=frozenset(names_in(entry)))
 
 
 def _statements(source: str) -> list[ast.stmt]:
@@ -62,7 +62,10 @@ def _lines(value: Any) -> list[str]:
 
 
 def _is_star_import_of_solution(statement: ast.stmt) -> bool:
-    """It would let the program replace the builtins of the test, which gets the program's names anyway."""
+    """Return whether this is `from solution import *`.
+
+    It would let the program replace the builtins of the test, which gets the program's names anyway.
+    """
     match statement:
         case ast.ImportFrom("solution", [ast.alias("*")]):
             return True
@@ -84,7 +87,7 @@ def _checks_when_run(body: list[ast.stmt]) -> bool:
 
 
 def _as_main(statement: ast.stmt) -> list[ast.stmt]:
-    """The harness imports a script, which would skip what it does only as `__main__`."""
+    """Return the body of an `if __name__ == ...`, which an import would skip, or else the statement."""
     match statement:
         case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()]), guarded):
             return guarded

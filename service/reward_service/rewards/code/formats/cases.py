@@ -93,7 +93,7 @@ def _call_test(pair: Pair, wrapped: bool) -> CallTest:
 
 
 def _with_integer_keys(argument: Any) -> Any:
-    """JSON turned them into strings."""
+    """Return the argument with the integer keys that JSON turned into strings."""
     if isinstance(argument, dict) and all(
         isinstance(key, str) and _INTEGER.fullmatch(key) for key in argument
     ):

@@ -64,7 +64,7 @@ def _long_integer(digits: str) -> int:
 
 
 def integer_text(integer: int) -> str:
-    """`str` refuses the longest."""
+    """Return an integer's digits, also past the length at which `str` refuses."""
     return str(Decimal(integer))
 
 

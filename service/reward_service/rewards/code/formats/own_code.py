@@ -42,7 +42,7 @@ def _code_in(text: str, entry_point: Any) -> list[ast.stmt]:
 
 
 def _imports(body: list[ast.stmt]) -> Iterator[str]:
-    """An import under `try` or `if` is left out: the code may do without it."""
+    """Yield the imported packages, but for those under `try` or `if`: the code may do without them."""
     for statement in body:
         match statement:
             case ast.Import(names):

@@ -1,4 +1,4 @@
-"""Finds the tests of a pytest or unittest file by reading it, so that the reply has no say in it."""
+"""Finds the tests of a pytest or unittest file by reading it, so that the completion has no say."""
 
 import ast
 import copy
@@ -94,7 +94,7 @@ def _is_skipped(definition: ast.FunctionDef | ast.ClassDef) -> bool:
 
 
 def _condition(mark: ast.expr, test: str) -> bool:
-    """Told here, since which tests count is settled before any program runs."""
+    """Return a skip mark's condition, since which tests count is settled before any program runs."""
     match mark.args if isinstance(mark, ast.Call) else []:
         case [ast.Constant(int(value)), *_]:
             return bool(value)
@@ -151,7 +151,7 @@ def _function_test(function: ast.FunctionDef, has_hooks: bool) -> Found:
 
 
 def _method_tests(cls: ast.ClassDef, lineage: list[ast.ClassDef]) -> Iterator[Found]:
-    """Each in a subclass of what the preamble keeps of the class."""
+    """Yield a class's tests, each in a subclass of what the preamble keeps of the class."""
     if any(map(_is_skipped, lineage)):
         return
     members = (member for holder in lineage for member in holder.body)
@@ -166,7 +166,10 @@ def _method_tests(cls: ast.ClassDef, lineage: list[ast.ClassDef]) -> Iterator[Fo
 
 
 def _counted(function: ast.FunctionDef) -> ast.FunctionDef:
-    """The harness itself sees the test run to its end, since the program can reach pytest's reports."""
+    """Return the test with the decorator by which the harness sees it run to its end.
+
+    The program can reach pytest's own reports.
+    """
     function.decorator_list = [*function.decorator_list, ast.Name("__counted__", ast.Load())]
     return function
 

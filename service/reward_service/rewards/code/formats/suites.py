@@ -150,7 +150,7 @@ def _is_nested(item: Any) -> bool:
 
 
 def _suites_in_nested(items: Sequence[Any], path: tuple[str, ...], row: Mapping[str, Any]) -> list[_Suite]:
-    """open-instruct's label is a list with an item for each verifier. Ours holds tests, as JSON text."""
+    """Return the suites in open-instruct's label, which has an item of JSON text for each verifier."""
     flat: list[Any] = []
     for item in items:
         if _is_nested(item):

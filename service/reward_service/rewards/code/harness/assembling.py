@@ -104,7 +104,7 @@ def _nodes(code: Sequence[ast.AST]) -> Iterator[ast.AST]:
 
 
 def _required_modules(code: Sequence[ast.stmt], nodes: list[ast.AST]) -> set[str]:
-    """An import under `try` or `if` is left out: the code may do without it."""
+    """Return the imported packages, but for those under `try` or `if`: the code may do without them."""
     modules: set[str] = set()
     inner = (node for statement in code if isinstance(statement, ast.FunctionDef) for node in statement.body)
     for node in (*code, *inner, *(node for node in nodes if type(node) is ast.Call)):
@@ -118,7 +118,7 @@ def _required_modules(code: Sequence[ast.stmt], nodes: list[ast.AST]) -> set[str
     return {module.partition(".")[0] for module in modules} - {"solution"}
 
 
-def assemble(
+def assemble_tests(
     column: str,
     preamble: list[ast.stmt],
     found: Sequence[Found],

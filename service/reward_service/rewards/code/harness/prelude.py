@@ -19,7 +19,7 @@ Import = tuple[str, str, str]
 
 
 def prelude_for(code: str) -> list[Import]:
-    """Only the names that the code mentions, since every test pays for each."""
+    """Return the imports of only those names that the code mentions, since each slows every test."""
     mentions, homes = set(_NAME.findall(code)), _homes()
     imports = {name: (name, homes[name], name) for word in mentions if (name := word.rstrip(".")) in homes}
     # `bisect` and `copy` name both a module and a function; a dot tells which is meant.

@@ -97,7 +97,7 @@ def mark_checking_blocks(nodes: Iterable[ast.AST]) -> None:
 
 
 def _is_check(node: ast.AST) -> bool:
-    """`assert False` only says that a line is not reached."""
+    """Return whether the node asserts something. `assert False` only says that a line is not reached."""
     if isinstance(node, ast.Assert):
         return not isinstance(node.test, ast.Constant)
     return (called_name(node) or "").startswith("assert")

@@ -119,7 +119,7 @@ def _why_patches_fail(nodes: Sequence[ast.AST], imports: dict[str, str]) -> str 
 
 
 def _why_output_runs(nodes: Sequence[ast.AST], imports: dict[str, str], of_program: Set[str]) -> str | None:
-    """Text of the program's that the test evaluates is the program's code in the test's process."""
+    """Return how the test evaluates the program's output, if it does: that text would run as the test."""
     calls = [node for node in nodes if isinstance(node, ast.Call) and _root(node.func) in ("eval", "exec")]
     if not calls:
         return None

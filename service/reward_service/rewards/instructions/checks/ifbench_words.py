@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import pairwise
 from string import ascii_lowercase, punctuation
 
-from reward_service.rewards.instructions.arguments import Count, Keyword, Number, Position, Verbatim
+from reward_service.rewards.instructions.arguments import Amount, Count, Keyword, Position, Verbatim
 from reward_service.rewards.instructions.checks import word_lists
 from reward_service.rewards.instructions.checks.ifeval import WORDS_IN_A_RUN
 from reward_service.rewards.instructions.constraints import check
@@ -101,7 +101,7 @@ def five_keyword_counts(
 
 
 @check("ratio:stop_words")
-def few_stop_words(text: CheckedText, percentage: Number) -> bool:
+def few_stop_words(text: CheckedText, percentage: Amount) -> bool:
     stop_words = sum(map(word_lists.STOP_WORDS.__contains__, text.runs))
     return bool(text.runs) and 100 * stop_words <= percentage * len(text.runs)
 
@@ -125,7 +125,7 @@ def three_sentences_of_one_length(text: CheckedText) -> bool:
 
 
 @check("ratio:overlap")
-def trigram_overlap(text: CheckedText, reference_text: Verbatim, percentage: Number) -> bool:
+def trigram_overlap(text: CheckedText, reference_text: Verbatim, percentage: Amount) -> bool:
     own = _trigrams(text.whole)
     shared = len(own & _trigrams(reference_text))
     return bool(own) and abs(100 * shared - percentage * len(own)) <= _OVERLAP_TOLERANCE * len(own)

@@ -7,14 +7,14 @@ from pydantic_core import from_json
 
 from reward_service.rewards.instructions.arguments import (
     Character,
-    Comparison,
     Count,
+    CountRelation,
+    CountTest,
     Keyword,
     Keywords,
-    Language,
+    LanguageCode,
     Phrase,
     Position,
-    Relation,
 )
 from reward_service.rewards.instructions.constraints import check
 from reward_service.rewards.instructions.language import is_written_in
@@ -34,7 +34,7 @@ _FIXED_ANSWERS = ("My answer is yes.", "My answer is no.", "My answer is maybe."
 _LOW_QUOTE = re.compile(r"‚(?<=\w‚)")
 
 
-def upper_bound(count: int, comparison: Comparison) -> float:
+def upper_bound(count: int, comparison: CountTest) -> float:
     """Return the largest count that passes the comparison with `count`."""
     if comparison(2 * count + 2, count):
         return math.inf
@@ -49,7 +49,7 @@ def is_json(text: str) -> bool:
         return False
 
 
-def has_count(items: list[str], wanted: int, relation: Comparison, run_length: int = 1) -> bool:
+def has_count(items: list[str], wanted: int, relation: CountTest, run_length: int = 1) -> bool:
     """Return whether there are that many words or sentences. A loop reaches no least number."""
     is_least_number = not relation(0, wanted)
     return relation(len(items), wanted) and not (is_least_number and is_padded(items, wanted, run_length))
@@ -65,7 +65,7 @@ def has_keywords(text: CheckedText, keywords: Keywords) -> bool:
 
 
 @check("keywords:frequency")
-def keyword_frequency(text: CheckedText, keyword: Keyword, frequency: Count, relation: Relation) -> bool:
+def keyword_frequency(text: CheckedText, keyword: Keyword, frequency: Count, relation: CountRelation) -> bool:
     return relation(text.keyword_count(keyword), frequency)
 
 
@@ -76,18 +76,18 @@ def no_forbidden_words(text: CheckedText, forbidden_words: Keywords) -> bool:
 
 @check("keywords:letter_frequency", "letters:letter_counting2")
 def letter_frequency(
-    text: CheckedText, letter: Character, let_frequency: Count, let_relation: Relation
+    text: CheckedText, letter: Character, let_frequency: Count, let_relation: CountRelation
 ) -> bool:
     return let_relation(text.lower.count(letter.lower()), let_frequency)
 
 
 @check("language:response_language", "validate_response_language")
-def in_language(text: CheckedText, language: Language) -> bool:
+def in_language(text: CheckedText, language: LanguageCode) -> bool:
     return is_written_in(text, language)
 
 
 @check("length_constraints:number_sentences")
-def sentence_count(text: CheckedText, num_sentences: Count, relation: Relation) -> bool:
+def sentence_count(text: CheckedText, num_sentences: Count, relation: CountRelation) -> bool:
     return has_count(text.sentences, num_sentences, relation)
 
 
@@ -97,7 +97,7 @@ def paragraph_count(text: CheckedText, num_paragraphs: Position) -> bool:
 
 
 @check("length_constraints:number_words", word_limit=upper_bound)
-def word_count(text: CheckedText, num_words: Count, relation: Relation) -> bool:
+def word_count(text: CheckedText, num_words: Count, relation: CountRelation) -> bool:
     return has_count(text.runs, num_words, relation, WORDS_IN_A_RUN)
 
 
@@ -181,7 +181,7 @@ def is_quoted(text: CheckedText) -> bool:
 
 
 @check("change_case:capital_word_frequency")
-def capital_word_count(text: CheckedText, capital_frequency: Count, capital_relation: Relation) -> bool:
+def capital_word_count(text: CheckedText, capital_frequency: Count, capital_relation: CountRelation) -> bool:
     return capital_relation(sum(map(str.isupper, text.tokens)), capital_frequency)
 
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from reward_service.rewards.instructions.arguments import (
-    Comparison,
     Count,
+    CountRelation,
+    CountTest,
     Keyword,
     Position,
-    Relation,
     Verbatim,
 )
 from reward_service.rewards.instructions.checks.ifeval import upper_bound
@@ -33,7 +33,7 @@ def span_word_limit(source: Sequence[str], start: int, end: int) -> float:
     return 0
 
 
-def _letter_word_limit(letters: int, relation: Comparison) -> float:
+def _letter_word_limit(letters: int, relation: CountTest) -> float:
     return upper_bound(letters, relation) / _LETTERS_PER_WORD
 
 
@@ -200,5 +200,5 @@ def keywords_once_and_twice(text: CheckedText, keyword1: Keyword, keyword2: Keyw
 
 
 @check("letters:letter_counting", word_limit=_letter_word_limit)
-def letter_count(text: CheckedText, N: Count, relation: Relation) -> bool:
+def letter_count(text: CheckedText, N: Count, relation: CountRelation) -> bool:
     return relation(len(_ASCII_LETTER.findall(text.whole)), N)

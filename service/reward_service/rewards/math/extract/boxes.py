@@ -5,7 +5,7 @@ from collections import deque
 from functools import lru_cache
 
 from reward_service.rewards.math.extract.candidates import MAX_CANDIDATES, Candidate, Shape
-from reward_service.rewards.math.extract.spans import Span, lead_in
+from reward_service.rewards.math.extract.spans import TextSpan, lead_in
 from reward_service.rewards.math.extract.statements import with_label
 from reward_service.rewards.math.limits import CACHE_ENTRIES, MAX_ANSWER_CHARS
 from reward_service.rewards.math.parse.notation import FUNCTIONS, braced
@@ -82,14 +82,16 @@ def boxes(text: str, shape: Shape) -> list[Candidate]:
     return found
 
 
-def closed_boxes(text: str) -> list[Span]:
+def closed_boxes(text: str) -> list[TextSpan]:
     """Return the content and place of the closed boxes, but for placeholders and what a program prints."""
-    found: list[Span] = []
+    found: list[TextSpan] = []
     for opening in deque(_BOX_OPENS.finditer(text), MAX_CANDIDATES):
         is_nested = bool(found) and opening.start() < found[-1].end
         if not is_nested and (box := _BOX_CONTENT.match(text, opening.end(), opening.end() + _MAX_BOX_CHARS)):
-            found.append(Span((box[1] or box[2] or "").strip(), opening.start(), box.end()))
-    found = found or [Span(box[1], *box.span()) for box in deque(_TOKEN_BOX.finditer(text), MAX_CANDIDATES)]
+            found.append(TextSpan((box[1] or box[2] or "").strip(), opening.start(), box.end()))
+    found = found or [
+        TextSpan(box[1], *box.span()) for box in deque(_TOKEN_BOX.finditer(text), MAX_CANDIDATES)
+    ]
     return [
         box
         for box in found
@@ -102,7 +104,7 @@ def is_in_code(text: str, position: int) -> bool:
     return "`" in text and text.startswith("```py", max(0, text.rfind("```", 0, position)))
 
 
-def _is_disowned(text: str, box: Span) -> bool:
+def _is_disowned(text: str, box: TextSpan) -> bool:
     lead = lead_in(text, box.start).rpartition(",")[2]
     return bool(_DISOWNED_AFTER.match(text, box.end)) or _disowns(lead)
 
@@ -115,7 +117,7 @@ def _disowns(lead: str) -> bool:
     )
 
 
-def _with_its_formula(text: str, box: Span, floor: int) -> Span:
+def _with_its_formula(text: str, box: TextSpan, floor: int) -> TextSpan:
     """Return the whole of `2^{\\boxed{6}}`. The box of `\\boxed{6} + 2 = 8` is an unknown, and stays so."""
     start, end = box.start, box.end
     for opening, closing in (("$", "$"), ("\\(", "\\)")):
@@ -126,9 +128,9 @@ def _with_its_formula(text: str, box: Span, floor: int) -> Span:
     before = before[max(0, *map(before.rfind, ("\n", "=", " is "))) :].replace("\0", "")
     window = f"{before}\0{text[end : end + _FORMULA_CHARS]}"
     if not (formula := _formula_around(window)):
-        return Span(box.text, start, end)
+        return TextSpan(box.text, start, end)
     content = f"({box.text})" if re.search("[-+]", box.text) else box.text
-    return Span(formula.replace("\0", content).strip(), start, end + len(formula.partition("\0")[2]))
+    return TextSpan(formula.replace("\0", content).strip(), start, end + len(formula.partition("\0")[2]))
 
 
 @lru_cache(CACHE_ENTRIES)
@@ -145,10 +147,10 @@ def _formula_around(window: str) -> str:
     return "" if is_unknown or _ALONE.fullmatch(formula) else formula
 
 
-def _with_its_words(text: str, box: Span, shape: Shape) -> Span:
+def _with_its_words(text: str, box: TextSpan, shape: Shape) -> TextSpan:
     """Return the box with the words after it that change its value, or with its unit if the gold has one."""
     if words := _ARITHMETIC_IN_WORDS.match(text, box.end):
-        return Span(f"{box.text} {words[1]}", box.start, words.end())
+        return TextSpan(f"{box.text} {words[1]}", box.start, words.end())
     if shape.has_unit and (unit := _UNIT_IN_A_FORMULA.match(text, box.end)):
-        return Span(box.text + unit[0], box.start, unit.end())
+        return TextSpan(box.text + unit[0], box.start, unit.end())
     return with_label(text, box) if shape.has_unit else box

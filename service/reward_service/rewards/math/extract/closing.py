@@ -4,7 +4,7 @@ import re
 
 from reward_service.rewards.math.extract import wording
 from reward_service.rewards.math.extract.candidates import Candidate, Shape
-from reward_service.rewards.math.extract.spans import Span, sentences
+from reward_service.rewards.math.extract.spans import TextSpan, sentences
 from reward_service.rewards.math.extract.statements import mentions_a_value, stated_value
 from reward_service.rewards.math.parse.values import Kind
 
@@ -66,13 +66,13 @@ def is_cut_off(text: str, kind: Kind) -> bool:
     return last[-1:].isalnum() and ("=" in last or not (is_whole and stated_value(last, kind)))
 
 
-def _sentences(text: str, start: int, end: int) -> list[Span]:
+def _sentences(text: str, start: int, end: int) -> list[TextSpan]:
     prose = _NOT_READ.sub(lambda found: " " * len(found[0]), text[start:end])
     prose = _NOT_PROSE.sub(lambda found: "\n" * len(found[0]), prose)
     return [sentence.shifted(start) for sentence in sentences(prose)]
 
 
-def _stated(sentence: Span, kind: Kind, *, may_be_bold: bool = False) -> list[Candidate]:
+def _stated(sentence: TextSpan, kind: Kind, *, may_be_bold: bool = False) -> list[Candidate]:
     value = stated_value(sentence.text, kind, may_be_bold=may_be_bold)
     return [Candidate(*value.shifted(sentence.start), "sentence", sentence.text.strip())] if value else []
 
@@ -92,7 +92,7 @@ def _opening(text: str, kind: Kind) -> list[Candidate]:
     return []
 
 
-def _closing(last: list[Span], kind: Kind) -> list[Candidate]:
+def _closing(last: list[TextSpan], kind: Kind) -> list[Candidate]:
     """Return the last statement, after those that give other values in the same words."""
     while last and (_REMARK.match(last[-1].text) or not mentions_a_value(last[-1].text, kind)):
         remark = last.pop().text

@@ -1,4 +1,4 @@
-"""The final number of a reply, by the fixed order of places that `numeric_answer` has."""
+"""The final number of a completion, by the fixed order of places that `numeric_answer` has."""
 
 import re
 

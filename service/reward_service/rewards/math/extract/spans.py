@@ -76,20 +76,20 @@ _LINK_CHARS = 40
 _UNIT_IN_A_SUM = re.compile(r"((?:[ */$]*+[a-zA-Z]++){1,3}?) *+(?:[-–+*/x×÷] ++(?!=)|(?=[=≈)]))")
 
 
-class Span(NamedTuple):
+class TextSpan(NamedTuple):
     text: str
     start: int
     end: int
 
-    def shifted(self, offset: int) -> "Span":
-        return Span(self.text, self.start + offset, self.end + offset)
+    def shifted(self, offset: int) -> "TextSpan":
+        return TextSpan(self.text, self.start + offset, self.end + offset)
 
 
-def sentences(text: str) -> list[Span]:
+def sentences(text: str) -> list[TextSpan]:
     """Return the sentences that are not blank, each with its closing punctuation."""
     ends = [token.end() for token in _SENTENCE_END.finditer(text) if token.lastgroup]
     places = zip([0, *ends], [*ends, len(text)], strict=True)
-    return [Span(text[start:end], start, end) for start, end in places if text[start:end].strip()]
+    return [TextSpan(text[start:end], start, end) for start, end in places if text[start:end].strip()]
 
 
 def first_sentence(text: str) -> str:
@@ -108,19 +108,19 @@ def lead_in(text: str, position: int, floor: int = 0) -> str:
 
 
 @lru_cache(_RECENT_SENTENCES)
-def values_in(sentence: str, kind: Kind) -> tuple[Span, ...]:
+def values_in(sentence: str, kind: Kind) -> tuple[TextSpan, ...]:
     """Return a sentence's formulas or option letters. Those joined by "and", "or" or an operator make one."""
-    letters = (Span(letter[0], *letter.span()) for letter in _LETTER.finditer(sentence))
-    values: list[Span] = []
+    letters = (TextSpan(letter[0], *letter.span()) for letter in _LETTER.finditer(sentence))
+    values: list[TextSpan] = []
     for span in letters if kind is Kind.CHOICE else _formulas(sentence):
         if values and (joined := _joined(sentence, values[-1], span, kind)):
-            values[-1] = Span(joined, values[-1].start, span.end)
+            values[-1] = TextSpan(joined, values[-1].start, span.end)
         else:
             values.append(span)
     return tuple(values)
 
 
-def _joined(sentence: str, first: Span, second: Span, kind: Kind) -> str | None:
+def _joined(sentence: str, first: TextSpan, second: TextSpan, kind: Kind) -> str | None:
     between = sentence[first.end : second.start]
     link = _LINK.fullmatch(between) if len(between) < _LINK_CHARS else None
     word = "or" if link and link["or"] else "and"
@@ -132,14 +132,14 @@ def _joined(sentence: str, first: Span, second: Span, kind: Kind) -> str | None:
     return " ".join(filter(None, (first.text, link["label"], word, second.text))) if link else None
 
 
-def _formulas(sentence: str) -> list[Span]:
+def _formulas(sentence: str) -> list[TextSpan]:
     words = [token.span() for token in _TOKEN.finditer(sentence) if _is_language(token)]
     gaps = zip([0, *(end for _, end in words)], [*(start for start, _ in words), len(sentence)], strict=True)
     found = [_trimmed(sentence, start, end) for start, end in gaps if _IS_MATH.search(sentence[start:end])]
     if not found and (word := _NUMBER_WORD.search(sentence)):
-        return [Span(word[1], *word.span(1))]
+        return [TextSpan(word[1], *word.span(1))]
     if phrase := NO_NUMBER.search(sentence):
-        found = [*(span for span in found if span.end <= phrase.start()), Span(phrase[0], *phrase.span())]
+        found = [*(span for span in found if span.end <= phrase.start()), TextSpan(phrase[0], *phrase.span())]
     return [span for span in found if span.text]
 
 
@@ -149,7 +149,7 @@ def _is_language(token: re.Match[str]) -> bool:
     return is_word(letters) or not letters.isalpha() or bool(_SHORT_WORD.match(token.string, token.start()))
 
 
-def _trimmed(sentence: str, start: int, end: int) -> Span:
+def _trimmed(sentence: str, start: int, end: int) -> TextSpan:
     """Return the value between two words, without the punctuation, emphasis and stray brackets around it."""
     text = _LEADING_EDGE.sub("", sentence[start:end], count=1)
     start, text = end - len(text), text.rstrip(EDGE)
@@ -162,4 +162,4 @@ def _trimmed(sentence: str, start: int, end: int) -> Span:
         if surplus > 0 and text.count("(") > text.count(")") + text.count("]")
         else text
     )
-    return Span(_SHORT_UNIT.sub(r"\1 \2", value), start, start + len(text))
+    return TextSpan(_SHORT_UNIT.sub(r"\1 \2", value), start, start + len(text))

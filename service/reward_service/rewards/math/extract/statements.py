@@ -3,7 +3,7 @@
 import re
 
 from reward_service.rewards.math.extract import wording
-from reward_service.rewards.math.extract.spans import EDGE, NO_NUMBER, OR, Span, values_in
+from reward_service.rewards.math.extract.spans import EDGE, NO_NUMBER, OR, TextSpan, values_in
 from reward_service.rewards.math.parse.values import Kind
 
 _EQUATION = re.compile(r"[=≈]|\\approx")
@@ -30,16 +30,16 @@ _SHARE_OF = re.compile(r"(?:%|(?<=percen)t)[*$]* of ")
 _MAX_WORDS = 4
 
 
-def leading_value(sentence: str, kind: Kind) -> Span | None:
+def leading_value(sentence: str, kind: Kind) -> TextSpan | None:
     """Return the value that fills the sentence's first clause, as after "The answer is"."""
     if kind is Kind.WORDS:
         return _phrase(sentence, 0)
     for value in values_in(sentence, kind)[:1]:
         return _whole(sentence, value, kind) if wording.NO_WORDS.match(sentence, 0, value.start) else None
-    return Span(bare, 0, len(sentence)) if _FEW_LETTERS.fullmatch(bare := sentence.strip(EDGE)) else None
+    return TextSpan(bare, 0, len(sentence)) if _FEW_LETTERS.fullmatch(bare := sentence.strip(EDGE)) else None
 
 
-def stated_value(sentence: str, kind: Kind, *, may_be_bold: bool = False) -> Span | None:
+def stated_value(sentence: str, kind: Kind, *, may_be_bold: bool = False) -> TextSpan | None:
     """Return the value that the last main clause states. With `may_be_bold`, emphasis stands for a verb."""
     if sentence.rstrip(" *\n").endswith(("?", "？")) or (
         kind is Kind.CHOICE and not _CHOOSES.search(sentence)
@@ -74,19 +74,19 @@ def is_asserted(lead: str) -> bool:
     return bool(wording.MEASURE.match(clause)) or not wording.DOUBT.search(clause)
 
 
-def is_reserved(sentence: str, value: Span) -> bool:
+def is_reserved(sentence: str, value: TextSpan) -> bool:
     """Return whether the rest of the sentence takes a number back, or makes it one case of several."""
     reservations = (wording.REJECTION, wording.CONDITION)
     return not value.text.isalpha() and any(each.search(sentence, value.end) for each in reservations)
 
 
-def with_label(text: str, value: Span) -> Span:
+def with_label(text: str, value: TextSpan) -> TextSpan:
     """Return the value with the unit or noun after it."""
     label = wording.LABEL.match(text, value.end)
-    return Span(f"{value.text} {label[1].replace('*', '')}", value.start, label.end()) if label else value
+    return TextSpan(f"{value.text} {label[1].replace('*', '')}", value.start, label.end()) if label else value
 
 
-def _stated(sentence: str, value: Span, kind: Kind, *, may_be_bold: bool) -> Span | None:
+def _stated(sentence: str, value: TextSpan, kind: Kind, *, may_be_bold: bool) -> TextSpan | None:
     """Return the value if its clause has one of the shapes that state a value."""
     lead, rest = sentence[: value.start], sentence[value.end :]
     clause = wording.BEFORE_CLAUSE.sub("", lead, count=1)
@@ -122,7 +122,7 @@ def _stated(sentence: str, value: Span, kind: Kind, *, may_be_bold: bool) -> Spa
     return _whole(sentence, value, kind) if is_stated else None
 
 
-def _whole(sentence: str, value: Span, kind: Kind) -> Span | None:
+def _whole(sentence: str, value: TextSpan, kind: Kind) -> TextSpan | None:
     """Return the value with its unit or noun, if its clause ends there. "6 more than 10" is not 6."""
     whole = value if kind is Kind.CHOICE else with_label(sentence, value)
     if kind is Kind.CHOICE or wording.CLAUSE_END.match(sentence, whole.end):
@@ -133,15 +133,15 @@ def _whole(sentence: str, value: Span, kind: Kind) -> Span | None:
     return whole if is_measured and wording.CLAUSE_END_AFTER_A_NOUN.match(sentence, whole.end) else None
 
 
-def _phrase(sentence: str, start: int) -> Span | None:
+def _phrase(sentence: str, start: int) -> TextSpan | None:
     remark = _REMARK.search(sentence, start + 2)
     end = remark.start() if remark else len(sentence)
-    return Span(text, start, end) if (text := sentence[start:end].replace("**", "").strip(EDGE)) else None
+    return TextSpan(text, start, end) if (text := sentence[start:end].replace("**", "").strip(EDGE)) else None
 
 
-def _stated_words(sentence: str) -> Span | None:
+def _stated_words(sentence: str) -> TextSpan | None:
     if winner := _WINNER.match(sentence):
-        return Span(winner[1], *winner.span(1))
+        return TextSpan(winner[1], *winner.span(1))
     lead = before[0] if (before := _BEFORE_WORDS.match(sentence)) else ""
     phrase = _phrase(sentence, len(lead))
     return phrase if phrase and len(phrase.text.split()) <= _MAX_WORDS and is_asserted(lead) else None

@@ -22,7 +22,7 @@ def lift_c_recursion_cap() -> None:
     api.PyThreadState_Get.restype = ctypes.POINTER(ctypes.c_int)
 
     def counted_fields() -> list[int]:
-        """Its place differs between builds, so look for the one that the public call adds 1 to."""
+        """Return the fields that the public call adds 1 to. The counter's place differs between builds."""
         state = api.PyThreadState_Get()
         before = state[:_FIELDS_SEARCHED]
         api.Py_LeaveRecursiveCall()

@@ -90,7 +90,10 @@ class Server:
             self._execute(argv, key)
 
     def _draw_exec_key(self) -> bytes:
-        """Only a caller that knows the key may exec, and exec wipes the memory that holds it."""
+        """Put a new key in the filter, and return it.
+
+        Only a caller that knows the key may exec, and exec wipes the memory that holds it.
+        """
         key = os.urandom(8)
         for operands, half in zip(self._key_operands, memoryview(key).cast("I"), strict=True):
             for operand in operands:

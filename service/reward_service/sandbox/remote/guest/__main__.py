@@ -1,4 +1,4 @@
-"""Runs the job in the named file, and prints the reply's size and first page. Its home is the cwd."""
+"""Runs the job in the named file, and prints the response's size and first page. Its home is the cwd."""
 
 import fcntl
 import os
@@ -13,7 +13,7 @@ from typing import BinaryIO
 
 from reward_service.sandbox.interface import Pipe, Run
 from reward_service.sandbox.remote.guest import jail
-from reward_service.sandbox.remote.guest.jobs import PAGE_BYTES, GuestJob, Task, encode_reply
+from reward_service.sandbox.remote.guest.jobs import PAGE_BYTES, GuestJob, Task, encode_response
 from reward_service.sandbox.remote.guest.watch import watch
 
 _ROOT, _PROGRAMS, _JOBS, _WORK = map(Path, ("root", "programs", "jobs", "work"))
@@ -21,18 +21,18 @@ _ROOT, _PROGRAMS, _JOBS, _WORK = map(Path, ("root", "programs", "jobs", "work"))
 
 def main(job_file: Path) -> None:
     os.umask(0o022)
-    reply_file = job_file.with_suffix(".reply")
+    response_file = job_file.with_suffix(".response")
     with open("lock", "w") as lock:
-        # An SDK repeats a command when its connection drops: the repeat waits, and gets the same reply.
+        # An SDK repeats a command when its connection drops: the repeat waits, and gets the same response.
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not reply_file.exists():
+        if not response_file.exists():
             for earlier in _JOBS.iterdir():
                 if earlier != job_file:
                     earlier.unlink()
             runs = _do(pickle.loads(zlib.decompress(job_file.read_bytes())))
-            reply_file.write_bytes(encode_reply(job_file.name, runs))
-    reply = reply_file.read_text()
-    print(len(reply), reply[:PAGE_BYTES], flush=True)
+            response_file.write_bytes(encode_response(job_file.name, runs))
+    response = response_file.read_text()
+    print(len(response), response[:PAGE_BYTES], flush=True)
 
 
 def _do(job: GuestJob) -> list[Run]:

@@ -1,4 +1,4 @@
-"""What the service asks of the runner. Jobs are pickled; replies, which we do not trust, are JSON."""
+"""What the service asks of the runner. Jobs are pickled; responses, which we do not trust, are JSON."""
 
 import base64
 import json
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from reward_service.sandbox.interface import Ending, Input, Limits, Run
 
-# A reply comes back in pages, so that no output is too large for a provider's API.
+# A response comes back in pages, so that no output is too large for a provider's API.
 PAGE_BYTES = 1 << 20
 STDERR_BYTES = 4096
 
@@ -35,10 +35,10 @@ class GuestJob:
     keep_as: str | None = None
 
 
-def encode_reply(job_name: str, runs: list[Run]) -> bytes:
-    reply = json.dumps(
+def encode_response(job_name: str, runs: list[Run]) -> bytes:
+    response = json.dumps(
         {"job": job_name, "runs": runs},
         default=lambda value: value.value if isinstance(value, Ending) else value.decode("latin-1"),
         ensure_ascii=False,
     )
-    return base64.b64encode(zlib.compress(reply.encode(), 1))
+    return base64.b64encode(zlib.compress(response.encode(), 1))

@@ -159,7 +159,7 @@ def _connect_streams(task: Task, stdout: int, stderr: int) -> None:
 
 
 def _read_output_file(name: str, most_bytes: int) -> bytes:
-    """Nothing, unless the program left a plain file: not a link to ours, or a pipe that would block us."""
+    """Return the content of a plain file. A link to ours, or a pipe that would block us, gives nothing."""
     with suppress(OSError):
         if stat.S_ISREG(os.lstat(name).st_mode):
             with open(name, "rb") as file:

@@ -28,7 +28,7 @@ from reward_service.sandbox.interface import (
 from reward_service.sandbox.languages import LANGUAGES
 from reward_service.sandbox.remote.calls import AbandonedError, CallLoop, retried
 from reward_service.sandbox.remote.piston.server import PistonServer, RemoteBuild
-from reward_service.sandbox.remote.piston.wire import Result, TamperedError
+from reward_service.sandbox.remote.piston.wire import PistonRun, TamperedError
 from reward_service.sandbox.remote.toolchain import with_cause
 
 T = TypeVar("T")
@@ -49,7 +49,7 @@ class _Place:
 
 
 @dataclass
-class _Loaded:
+class _PistonExecutable:
     sandbox: "PistonSandbox"
     built: RemoteBuild
     free_wait_seconds: float
@@ -91,9 +91,9 @@ class PistonSandbox:
     def load(self, program: Program) -> Iterator[Executable]:
         LANGUAGES[program.language].require_on("Piston")
         built = self._on_any(lambda server: server.build(program))
-        yield _Loaded(self, built, _FREE_WAIT_SHARE_OF_TASK * current_settings().task_seconds)
+        yield _PistonExecutable(self, built, _FREE_WAIT_SHARE_OF_TASK * current_settings().task_seconds)
 
-    def run(self, built: RemoteBuild, given: Input, limits: Limits) -> Result:
+    def run(self, built: RemoteBuild, given: Input, limits: Limits) -> PistonRun:
         began = time.monotonic()
         try:
             return self._on_any(lambda server: server.run(built, given, limits))
@@ -101,7 +101,7 @@ class PistonSandbox:
             # Piston can lose the end of an output once, but only the program breaks the report every time.
             seconds = time.monotonic() - began
             run = Run(Ending.EXITED, -signal.SIGKILL, b"", b"The program broke its launcher.", 0, seconds)
-            return Result(run, 0)
+            return PistonRun(run, 0)
 
     def run_together(self, parties: Sequence[Party]) -> list[Run]:
         raise UnsupportedError(

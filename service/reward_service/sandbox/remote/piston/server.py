@@ -25,7 +25,13 @@ from reward_service.sandbox.interface import (
 )
 from reward_service.sandbox.languages import LANGUAGES
 from reward_service.sandbox.remote import toolchain
-from reward_service.sandbox.remote.calls import CallLoop, StatusError, bounded, patience_seconds, with_retries
+from reward_service.sandbox.remote.calls import (
+    CallLoop,
+    StatusError,
+    bounded,
+    provider_timeout_seconds,
+    with_retries,
+)
 from reward_service.sandbox.remote.guest.jobs import Task
 from reward_service.sandbox.remote.piston import wire
 from reward_service.sandbox.remote.toolchain import BUILD_LIMITS, Survey
@@ -57,7 +63,7 @@ class _TooLargeError(UnsupportedError):
 
 
 def name_of(url: httpx.URL) -> str:
-    """Without the password that the URL may hold."""
+    """Return the server's name for a message, without the password that the URL may hold."""
     return f"Piston at {url.scheme}://{url.netloc.decode()}{url.path.rstrip('/')}"
 
 
@@ -92,7 +98,7 @@ class PistonServer:
             raise CompileError(compiler_message)
         return RemoteBuild(program, fetched.output, self._versions[wire.RUNTIMES[program.language]])
 
-    def run(self, built: RemoteBuild, given: Input, limits: Limits) -> wire.Result:
+    def run(self, built: RemoteBuild, given: Input, limits: Limits) -> wire.PistonRun:
         program = built.program
         self._refuse_missing_tools(program)
         self._refuse_low_caps(limits)
@@ -118,11 +124,11 @@ class PistonServer:
             raise self._too_large()
         return body
 
-    def _execute(self, body: dict[str, Any], task: Task) -> wire.Result:
+    def _execute(self, body: dict[str, Any], task: Task) -> wire.PistonRun:
         compile_seconds = body.get("compile_timeout", 0) / 1000
         response = self._send("POST", "/execute", json.dumps(body), compile_seconds)
         if not response.is_error:
-            return wire.read_reply(response.content, task)
+            return wire.read_response(response.content, task)
         if response.status_code == 413 or "entity too large" in response.text:
             raise self._too_large()
         if cap := _CAP_MESSAGE.search(response.text):
@@ -200,7 +206,7 @@ class PistonServer:
 
     def _capped(self, problem: str) -> UnsupportedError:
         needed = {
-            "RUN_TIMEOUT": patience_seconds() * 1000,
+            "RUN_TIMEOUT": provider_timeout_seconds() * 1000,
             "RUN_CPU_TIME": current_settings().max_test_wall_seconds * 1000,
             "COMPILE_TIMEOUT": BUILD_LIMITS.wall_seconds * 1000,
             "COMPILE_CPU_TIME": BUILD_LIMITS.cpu_seconds * 1000,

@@ -1,4 +1,4 @@
-"""A task as the body of `POST /execute`, and the reply as a Run.
+"""A task as the body of `POST /execute`, and the response as a Run.
 
 Piston measures time and memory from outside the job. What comes from inside it, where the program may have
 tampered with our launcher, is never grounds for a provider's fault.
@@ -18,7 +18,7 @@ from pydantic import BaseModel, Field, ValidationError
 from reward_service.sandbox.interface import Ending, Input, Limits, Program, ProviderError, Run
 from reward_service.sandbox.languages import LANGUAGES
 from reward_service.sandbox.remote import toolchain
-from reward_service.sandbox.remote.calls import describe, patience_seconds
+from reward_service.sandbox.remote.calls import error_text, provider_timeout_seconds
 from reward_service.sandbox.remote.guest.jobs import STDERR_BYTES, Task
 
 # Piston's name for each language's runtime. The one for C++ builds C too, when told so.
@@ -52,7 +52,7 @@ class OverflowedError(TamperedError):
     """The report, whose size the launcher bounds, went past the server's cap on output."""
 
 
-class Result(NamedTuple):
+class PistonRun(NamedTuple):
     run: Run
     # What Piston's clock shows beyond the run's own time. Waits for a core, unless the report was forged.
     waited_seconds: float
@@ -70,7 +70,7 @@ class _Stage(BaseModel):
     memory: _Measure | None
 
 
-class _Reply(BaseModel):
+class _Response(BaseModel):
     run: _Stage
     compile: _Stage | None = None
 
@@ -94,7 +94,7 @@ def request(task: Task, program: Program | None) -> dict[str, Any]:
             f"./{given.output}" if given.output else "../stdout",
             *("env", *environment, *task.command, *given.args),
         ],
-        "run_timeout": _milliseconds(min(backstop_seconds, patience_seconds())),
+        "run_timeout": _milliseconds(min(backstop_seconds, provider_timeout_seconds())),
         "run_cpu_time": _milliseconds(limits.cpu_seconds + _launcher_seconds(task)),
         "run_memory_limit": limits.memory_bytes + _LAUNCHER_MEMORY_BYTES,
     }
@@ -116,23 +116,23 @@ def request(task: Task, program: Program | None) -> dict[str, Any]:
     return body | {"files": [first, *_encoded(files)]}
 
 
-def read_reply(content: bytes, task: Task) -> Result:
+def read_response(content: bytes, task: Task) -> PistonRun:
     """Raises ProviderError or TamperedError."""
     try:
-        reply = _Reply.model_validate_json(content)
+        response = _Response.model_validate_json(content)
     except ValidationError as error:
-        raise ProviderError(f"unreadable reply: {describe(error)}") from None
-    stage, build = reply.run, reply.compile
+        raise ProviderError(f"unreadable response: {error_text(error)}") from None
+    stage, build = response.run, response.compile
     if stage.status == "XX":
         raise ProviderError(f"internal error: {stage.message}")
     # After a failed build, `run` is a copy of `compile`.
     run = Run(Ending.EXITED, 1, b"", b"", 0, 0) if build and build.code != 0 else _read_run(stage, task)
     waited_seconds = max((stage.wall_time or 0) / 1000 - run.wall_seconds, 0)
     if build is None:
-        return Result(run, waited_seconds)
+        return PistonRun(run, waited_seconds)
     # Charged to the run, or a program that is slow to compile could use up the task's time and earn a null.
     run = run._replace(wall_seconds=run.wall_seconds + (build.cpu_time or 0) / 1000)
-    return Result(run, waited_seconds, (build.message or "") + build.stderr[:STDERR_BYTES])
+    return PistonRun(run, waited_seconds, (build.message or "") + build.stderr[:STDERR_BYTES])
 
 
 def _read_run(stage: _Stage, task: Task) -> Run:

@@ -264,7 +264,7 @@ def _is_mock_machinery(name: str) -> bool:
 
 
 def _may_change(target: Any, name: str, value: Any = None) -> bool:
-    """A field of an instance may be changed, but no class, and no method."""
+    """Return whether a program may set this: a field of an instance, but no class and no method."""
     if isinstance(target, type) or not may_be_field(type(target), name):
         return False
     # Any attribute of a mock is a method, until it is given a plain value.

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from reward_service.sandbox.interface import Ending, Input, Limits, ProviderError, Run
 from reward_service.sandbox.remote import runner
-from reward_service.sandbox.remote.guest.jobs import GuestJob, Task, encode_reply
+from reward_service.sandbox.remote.guest.jobs import GuestJob, Task, encode_response
 from reward_service.sandbox.remote.piston import wire
 
 TASK = Task(("true",), {}, Input(), Limits(cpu_seconds=1, memory_bytes=1 << 20, output_bytes=1000))
@@ -22,25 +22,25 @@ SECONDS = st.floats(0, 1e6)
 @given(
     st.builds(Run, st.sampled_from(Ending), st.integers(-64, 255), st.binary(), st.binary(), SECONDS, SECONDS)
 )
-def test_a_runners_reply_is_read_as_it_was_written(run):
-    assert runner.read_reply(encode_reply("job", [run]).decode(), "job", JOB) == [run]
+def test_a_runners_response_is_read_as_it_was_written(run):
+    assert runner.read_response(encode_response("job", [run]).decode(), "job", JOB) == [run]
 
 
 @pytest.mark.parametrize(
-    "reply",
+    "response",
     [
         pytest.param(b"", id="empty"),
-        pytest.param(encode_reply("job", [RUN])[:-4], id="cut-short"),
-        pytest.param(encode_reply("earlier", [RUN]), id="another-job"),
-        pytest.param(encode_reply("job", [RUN, RUN]), id="too-many-runs"),
-        pytest.param(encode_reply("job", [RUN._replace(cpu_seconds=float("nan"))]), id="nan"),
-        pytest.param(encode_reply("job", [RUN._replace(output="世")]), id="not-bytes"),
+        pytest.param(encode_response("job", [RUN])[:-4], id="cut-short"),
+        pytest.param(encode_response("earlier", [RUN]), id="another-job"),
+        pytest.param(encode_response("job", [RUN, RUN]), id="too-many-runs"),
+        pytest.param(encode_response("job", [RUN._replace(cpu_seconds=float("nan"))]), id="nan"),
+        pytest.param(encode_response("job", [RUN._replace(output="世")]), id="not-bytes"),
         pytest.param(base64.b64encode(zlib.compress(b" " * 10_000_000)), id="bomb"),
     ],
 )
-def test_a_broken_reply_is_refused(reply):
+def test_a_broken_response_is_refused(response):
     with pytest.raises(ValueError):  # noqa: PT011
-        runner.read_reply(reply.decode(), "job", JOB)
+        runner.read_response(response.decode(), "job", JOB)
 
 
 def test_a_login_shells_greeting_is_skipped():
@@ -53,7 +53,7 @@ def stage(stdout="started\n0\n0\n\nMwo=\nended", **changes):
 
 
 def read_piston(**stages):
-    return wire.read_reply(json.dumps(stages).encode(), TASK).run
+    return wire.read_response(json.dumps(stages).encode(), TASK).run
 
 
 @pytest.mark.parametrize(
