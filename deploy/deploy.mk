@@ -15,7 +15,7 @@ soak: $(DEPLOY_VENV)/.installed
 	$(DEPLOY_PYTHON) -m loadtest.proof soak
 
 sizing: $(VENV)/.installed
-	$(PYTHON) -m loadtest.sizing --data $(DATA)
+	$(PYTHON) -m loadtest.sizing $(if $(DATA),--data $(DATA))
 
 dashboards: $(DEPLOY_VENV)/.installed
 	$(DEPLOY_PYTHON) deploy/grafana/build_dashboards.py

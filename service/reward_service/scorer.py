@@ -11,8 +11,8 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
+from reward_service.core.built_in_recipes import DEFAULT_RECIPE
 from reward_service.core.errors import BadRequestError, SetupError
-from reward_service.core.recipes import DEFAULT_RECIPE
 from reward_service.core.registry import Reward, registered_rewards
 from reward_service.core.schema import RecipeDescription
 from reward_service.core.settings import Settings, read_settings
@@ -21,7 +21,7 @@ from reward_service.engine.body import plain_value
 from reward_service.engine.describe import describe_catalog, describe_recipe
 from reward_service.engine.engine import Engine
 from reward_service.engine.executors.zygote import Zygote
-from reward_service.engine.request import TRAINER_LABEL
+from reward_service.engine.trainer_label import TRAINER_LABEL
 
 T = TypeVar("T")
 

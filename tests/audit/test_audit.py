@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from reward_service.core.recipes import RECIPES
+from reward_service.core.built_in_recipes import RECIPES
 from reward_service.rewards.code.cheats.programs import Programs
 from tests.datasets.command import read_jsonl, run, write_jsonl
 

@@ -12,7 +12,7 @@ from reward_service.core.calls import ToolCall
 from reward_service.core.completion import Completion, read_completion
 from reward_service.core.errors import SetupError
 from reward_service.core.marks import current_marks
-from reward_service.core.recipes import parse_recipe
+from reward_service.core.recipe_parser import parse_recipe
 from reward_service.core.settings import read_settings, use_settings
 from reward_service.engine.keys import entry_digest
 from tests.rewards.scoring import catalog

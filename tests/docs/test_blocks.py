@@ -12,7 +12,7 @@ import yaml
 
 import reward_client
 from reward_service.core.catalog import current_catalog
-from reward_service.core.recipes import parse_recipe
+from reward_service.core.recipe_parser import parse_recipe
 from reward_service.core.settings import read_settings, use_settings
 from tests.docs.commands import check_command, commands_of, output_of, runs_from_wheels
 from tests.docs.manual import BLOCKS, DOCUMENTED_URL, REPOSITORY, shows

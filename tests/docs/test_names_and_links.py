@@ -4,9 +4,9 @@ import re
 
 import pytest
 
+from reward_service.core.built_in_recipes import RECIPES
 from reward_service.core.catalog import current_catalog
 from reward_service.core.reasons import Reason
-from reward_service.core.recipes import RECIPES
 from reward_service.core.settings import Settings
 from tests.docs.commands import options_of
 from tests.docs.manual import PAGES, REPOSITORY, TABLES, code_spans

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reward_service.engine.body import _object_bytes, decode_json
+from reward_service.engine.body import decode_json
+from reward_service.engine.json_memory import _object_bytes
 
 pieces = st.sampled_from(["\\", "\ud83d", "\ude00", "😀", "ud83d", "\\ude00", "a", "한"])
 

@@ -6,7 +6,7 @@ from functools import cache
 from reward_service.core.catalog import current_catalog
 from reward_service.core.completion import read_completion
 from reward_service.core.contract import Group, Score
-from reward_service.core.recipes import parse_recipe
+from reward_service.core.recipe_parser import parse_recipe
 from reward_service.core.settings import read_settings, use_settings
 from reward_service.engine.problems import prepare_problem
 

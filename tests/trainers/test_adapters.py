@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reward_service.server.adapters.text import without_prompt
+from reward_service.server.adapters.prompts import without_prompt
 
 PROMPT = "<|im_start|>user\nIs it <think> or \\boxed{2}? 问题<|im_end|>\n<|im_start|>assistant\n"
 TIDY = "<think>\nSo.\n</think>\n<answer>\n2\n</answer>"

@@ -5,7 +5,7 @@ import typer
 
 def doctor() -> None:
     """Try the sandbox, languages, Redis and providers, and say how to fix what fails."""
-    from reward_service.cli.checks import all_checks
+    from reward_service.cli.doctor_checks import all_checks
 
     failures = 0
     for check in all_checks():

@@ -10,8 +10,10 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
+from reward_service.core.built_in_recipes import RECIPES
 from reward_service.core.errors import BadRequestError, SetupError
-from reward_service.core.recipes import RECIPES, Catalog, parse_recipe
+from reward_service.core.recipe_parser import parse_recipe
+from reward_service.core.recipes import Catalog
 from reward_service.core.registry import registered_rewards
 from reward_service.core.settings import Settings, current_settings
 

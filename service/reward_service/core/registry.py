@@ -48,8 +48,8 @@ class Reward:
     runs_code: bool = False
     # Returns what this installation lacks for it, if anything.
     why_unavailable: Callable[[], str | None] | None = None
-    # Where no route says otherwise, it is `not_applicable` to a row whose columns show another kind.
-    row_kind: str | None = None
+    # "answer" or "code". In a plain list, it is `not_applicable` to a row whose gold is of the other type.
+    gold_type: str | None = None
     # Returns what decides a group's verdicts beside its columns, such as the state of files on disk.
     depends_on: Callable[[Group], str] | None = None
     # Returns the part of a completion that decides the verdict. Completions alike in it are scored once.

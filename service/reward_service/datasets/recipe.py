@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from reward_service.core.errors import BadRequestError
-from reward_service.core.recipes import DEFAULT_ROUTE, Catalog, expand_shorthand
+from reward_service.core.recipe_parser import expand_shorthand
+from reward_service.core.recipes import DEFAULT_ROUTE, Catalog
 from reward_service.core.schema import RecipeDescription
 from reward_service.datasets.records import FileError
 

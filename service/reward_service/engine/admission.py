@@ -11,7 +11,7 @@ from reward_service.core.errors import BusyError, UnavailableError
 from reward_service.core.registry import ExecutorName
 from reward_service.core.settings import Settings
 from reward_service.engine.executors.capacity import open_file_limit
-from reward_service.engine.executors.executor import ExecutorKind
+from reward_service.engine.executors.executor import ExecutorSpec
 from reward_service.engine.metrics import PENDING_BYTES, PENDING_COMPLETIONS
 from reward_service.engine.request import asks_only_for_code
 
@@ -27,19 +27,19 @@ _OPEN_FILES_PER_REQUEST = 4
 
 
 class Admission:
-    def __init__(self, settings: Settings, kinds: Mapping[ExecutorName, ExecutorKind]) -> None:
+    def __init__(self, settings: Settings, specs: Mapping[ExecutorName, ExecutorSpec]) -> None:
         self.draining = False
         self.requests = 0
         self.held_bytes = 0
         self._max_bytes = settings.max_pending_bytes
         self.pending_rows: Counter[ExecutorName] = Counter()
         self._max_requests = open_file_limit() // _OPEN_FILES_PER_REQUEST
-        self._kinds = kinds
+        self._specs = specs
         self._max_wait_seconds = settings.deadline_seconds * _QUEUE_SHARE_OF_DEADLINE
-        self._seconds_per_row = dict.fromkeys(kinds, 0.0)
+        self._seconds_per_row = dict.fromkeys(specs, 0.0)
         PENDING_BYTES.set_function(lambda: self.held_bytes)
-        for name, kind in kinds.items():
-            PENDING_COMPLETIONS.labels(kind.lane).set_function(partial(self.pending_rows.__getitem__, name))
+        for name, spec in specs.items():
+            PENDING_COMPLETIONS.labels(spec.lane).set_function(partial(self.pending_rows.__getitem__, name))
 
     def admit(self, expected_bytes: int = 0) -> "Ticket":
         self.check_room(expected_bytes)
@@ -70,12 +70,12 @@ class Admission:
 
     def check_queue(self, executor: ExecutorName) -> None:
         if self._is_full(executor):
-            raise _busy(self._kinds[executor].rows_are)
+            raise _busy(self._specs[executor].rows_are)
 
     def _is_full(self, executor: ExecutorName) -> bool:
         rows = self.pending_rows[executor]
-        wait_seconds = rows * self._seconds_per_row[executor] / self._kinds[executor].slots
-        return rows >= self._kinds[executor].max_pending_rows or wait_seconds > self._max_wait_seconds
+        wait_seconds = rows * self._seconds_per_row[executor] / self._specs[executor].slots
+        return rows >= self._specs[executor].max_pending_rows or wait_seconds > self._max_wait_seconds
 
     def note_pace(self, executor: ExecutorName, rows: int, seconds: float) -> None:
         self._seconds_per_row[executor] += _SMOOTHING * (seconds / rows - self._seconds_per_row[executor])

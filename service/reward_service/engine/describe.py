@@ -7,7 +7,8 @@ from typing import Any
 from reward_service.core.catalog import current_catalog
 from reward_service.core.errors import BadRequestError
 from reward_service.core.marks import reasoning_marks
-from reward_service.core.recipes import Entry, expand_shorthand
+from reward_service.core.recipe_parser import expand_shorthand
+from reward_service.core.recipes import Entry
 from reward_service.core.registry import Reward
 from reward_service.core.schema import RecipeDescription
 from reward_service.core.settings import current_settings
@@ -96,4 +97,4 @@ def _entry_columns(entry: Entry) -> list[str]:
 
 def _columns(reward: Reward, references: Iterable[str]) -> list[str]:
     """Return the columns that a client has to send for this reward."""
-    return list(dict.fromkeys((*references, *reward.also_reads, *(KIND_COLUMNS if reward.row_kind else ()))))
+    return list(dict.fromkeys((*references, *reward.also_reads, *(KIND_COLUMNS if reward.gold_type else ()))))

@@ -174,7 +174,7 @@ class Dispatch:
                 # The same slot, whose worker is new: another's might have been killed with the first.
                 await attempt(alone)
             except WorkerDiedError:
-                self._fill(job, alone, executor.kind.second_death)
+                self._fill(job, alone, executor.spec.second_death)
         return len(job.todo)
 
     def _refer(self, job: Job) -> None:

@@ -17,14 +17,14 @@ from reward_service.engine.assemble import assemble
 from reward_service.engine.body import decode_json, encode_json
 from reward_service.engine.cache import VerdictCache
 from reward_service.engine.dispatch import Dispatch
-from reward_service.engine.executors.executor import Executor, executor_kinds
+from reward_service.engine.executors.executor import Executor, executor_specs
 from reward_service.engine.executors.slot import WorkerDiedError, WorkerStartError
 from reward_service.engine.executors.zygote import Zygote
 from reward_service.engine.micro_batches import MicroBatcher, note_pace
 from reward_service.engine.plan import Plan, plan_batch, plan_request
 from reward_service.engine.request import Batch, read_batch
 from reward_service.engine.slices import Slice, Whole, slices_of
-from reward_service.engine.spool import Span, Spool
+from reward_service.engine.spool import Span, Spool, end_of, length_of
 from reward_service.engine.stored_columns import names_stored_columns
 from reward_service.sandbox.selection import check_provider
 
@@ -46,9 +46,9 @@ class Engine:
 
     def __init__(self, settings: Settings, zygote: Zygote, *, owns_process: bool = False) -> None:
         self.settings, self._zygote, self._owns_process = settings, zygote, owns_process
-        kinds = executor_kinds(settings)
-        self.executors = {name: Executor(kind, zygote) for name, kind in kinds.items()}
-        self.admission = Admission(settings, kinds)
+        specs = executor_specs(settings)
+        self.executors = {name: Executor(spec, zygote) for name, spec in specs.items()}
+        self.admission = Admission(settings, specs)
         self._cache = VerdictCache(settings)
         self._micro_batcher = MicroBatcher(self._score_together)
 
@@ -110,7 +110,7 @@ class Engine:
         return await self.call("cpu", function, spool, body, *args)
 
     def _is_inline(self, body: Span) -> bool:
-        return self._owns_process and body[1] <= _INLINE_BODY_BYTES
+        return self._owns_process and length_of(body) <= _INLINE_BODY_BYTES
 
     async def _score_together(self, batches: list[Batch]) -> list[bytes]:
         with Ticket(self.admission) as ticket, Spool() as spool:
@@ -131,7 +131,7 @@ class Engine:
     ) -> tuple[list[bytes], float]:
         """Return the response to each of the plan's requests, and the seconds that its rewards took."""
         # What a prefill has grown it to. The jobs stand in the spool after the body.
-        ticket.hold_bytes(max(body[1], spool.size - sum(body)))
+        ticket.hold_bytes(max(length_of(body), spool.size - end_of(body)))
         dispatch = Dispatch(self.executors, spool, plan, self._cache, ticket)
         with suppress(TimeoutError):
             async with asyncio.timeout(started + self.settings.deadline_seconds - time.perf_counter()):

@@ -8,7 +8,8 @@ from prometheus_client import Counter, Gauge, Histogram
 
 from reward_service.core.measures import Measure
 from reward_service.core.reasons import NULL_REASONS
-from reward_service.core.recipes import Catalog, parse_recipe
+from reward_service.core.recipe_parser import parse_recipe
+from reward_service.core.recipes import Catalog
 from reward_service.engine.assemble import Assembled
 
 # Not the global one, which belongs to whoever imports `Scorer`.

@@ -20,7 +20,7 @@ from reward_service.engine.keys import entry_digest, verdict_key
 from reward_service.engine.request import Batch, RoutedGroup, load_recipe, pack, read_batch
 from reward_service.engine.slices import Slice, Whole
 from reward_service.engine.spool import Span, Spool
-from reward_service.rewards.kinds import kinds_of
+from reward_service.rewards.kinds import gold_types_of
 
 # Enough jobs that workers finish together; few enough that messages cost nothing.
 _JOBS_PER_WORKER = 6
@@ -124,8 +124,8 @@ class _PlannedEntry(NamedTuple):
     position: int
     references: Sequence[str]
     top_level_columns: tuple[str, ...]
-    # The kind that a row's columns must allow, if they are to be asked.
-    row_kind: str | None
+    # The type of gold that a row's columns must allow, if they are to be asked.
+    gold_type: str | None
     digest: bytes | None
 
 
@@ -160,9 +160,9 @@ def _planned_entry(entry: Entry, number: int, position: int, route: Route) -> _P
     read = reward.read_columns(entry.params)
     top_level = tuple(sorted({*read, *(column.partition(".")[0] for column in read)}))
     kind_is_said = route.says_kind or getattr(entry.params, "column", None)
-    row_kind = None if kind_is_said else reward.row_kind
+    gold_type = None if kind_is_said else reward.gold_type
     digest = entry_digest(entry) if reward.version else None
-    return _PlannedEntry(entry, number, position, references, top_level, row_kind, digest)
+    return _PlannedEntry(entry, number, position, references, top_level, gold_type, digest)
 
 
 class _Planner:
@@ -206,7 +206,7 @@ class _Planner:
         That is settled here, so that no math row queues behind programs.
         """
         columns, by_label = group.columns, group.columns_by_label
-        kinds = kinds_of(columns) if any(planned.row_kind for planned in entries) else ()
+        gold_types = gold_types_of(columns) if any(planned.gold_type for planned in entries) else ()
         stored: dict[tuple[str, ...], tuple[PackedColumns, bytes]] = {}
         for planned in entries:
             if by_label is not None:
@@ -217,7 +217,7 @@ class _Planner:
             lacks_reference = planned.references and all(
                 column_value(columns, name) is None for name in planned.references
             )
-            if lacks_reference or (planned.row_kind and planned.row_kind not in kinds):
+            if lacks_reference or (planned.gold_type and planned.gold_type not in gold_types):
                 yield planned, None
                 continue
             names = planned.top_level_columns

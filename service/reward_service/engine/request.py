@@ -14,15 +14,14 @@ from reward_service.core.catalog import current_catalog
 from reward_service.core.columns import column_value
 from reward_service.core.completion import CANONICAL_MARSHAL, Completion, read_completion
 from reward_service.core.errors import BadRequestError, TooLargeError
-from reward_service.core.recipes import Recipe, Route, Routing, parse_recipe
+from reward_service.core.recipe_parser import parse_recipe
+from reward_service.core.recipes import Recipe, Route, Routing
 from reward_service.core.schema import ScoreRequest
 from reward_service.core.settings import Settings, current_settings
 from reward_service.core.validation import explain, refuse_unknown
 from reward_service.engine.body import body_too_large
 from reward_service.engine.stored_columns import exchange_stored_columns
-
-# The column for the one value that verl, slime and OpenRLHF pass of a dataset row.
-TRAINER_LABEL = "trainer_label"
+from reward_service.engine.trainer_label import TRAINER_LABEL, unfold_label
 
 _HEAD_BYTES = 4096
 _OPENS_WITH_REWARDS = re.compile(r'\s*\{\s*"rewards"\s*:\s*')
@@ -129,31 +128,6 @@ def _check_reference_columns(groups: list[RoutedGroup]) -> None:
     )
 
 
-def _unfold_label(columns: dict[str, Any], recipe: Recipe) -> None:
-    """Turn a trainer's label into columns. An object gives its keys, such as a `data_source` to route by.
-
-    The label is also the `ground_truth`, unless it is a row: one that has a column of golds or tests.
-    """
-    label = columns.pop(TRAINER_LABEL)
-    fields, is_row = {}, False
-    if isinstance(label, dict):
-        references = {
-            name
-            for entry in recipe.entries
-            for column in entry.reward.reference_columns(entry.params)
-            for name in (column, column.partition(".")[0])
-        }
-        # An object around `test_cases` is the tests, and its other keys say how they run.
-        own_keys = {"test_cases"} if "ground_truth" in references else set()
-        is_row = not (references - own_keys).isdisjoint(label)
-        fields = {name: value for name, value in label.items() if is_row or name not in own_keys}
-    columns["ground_truth"] = None if is_row else label
-    for name, value in fields.items():
-        # The row's own `prompt` wins over the trainer's, since HumanEval's tests run it as code.
-        if name != "prefill" and (value is not None or name not in columns):
-            columns[name] = value
-
-
 def _read_groups(request: dict[str, Any], recipe: Recipe) -> list[RoutedGroup]:
     settings = current_settings()
     needs = {
@@ -166,7 +140,7 @@ def _read_groups(request: dict[str, Any], recipe: Recipe) -> list[RoutedGroup]:
     for index, columns in enumerate(request["groups"]):
         raw_completions = columns.pop("completions")
         if TRAINER_LABEL in columns:
-            _unfold_label(columns, recipe)
+            unfold_label(columns, recipe)
         try:
             route, by_label = recipe.route_of(columns) if raw_completions else Routing(recipe.routes[0])
         except BadRequestError as error:

@@ -18,6 +18,14 @@ Span = tuple[int, int]
 _MAX_BUFFERED_BYTES = 64 << 10
 
 
+def length_of(span: Span) -> int:
+    return span[1]
+
+
+def end_of(span: Span) -> int:
+    return span[0] + span[1]
+
+
 class Spool:
     """A small one is a plain buffer until its descriptor is asked for, which saves a dozen system calls."""
 

@@ -7,7 +7,8 @@ from typing import Any, NoReturn
 from reward_service.core.completion import Completion
 from reward_service.core.contract import Group, Params
 from reward_service.core.errors import BadReferenceError, BadRequestError
-from reward_service.core.recipes import BY_KIND, ROUTERS, Entry, Recipe, Route, Routing
+from reward_service.core.recipe_parser import ROUTERS
+from reward_service.core.recipes import BY_KIND, Entry, Recipe, Route, Routing
 from reward_service.core.registry import registered_rewards, reward
 from reward_service.core.validation import refuse_unknown
 from reward_service.rewards.availability import why_unavailable

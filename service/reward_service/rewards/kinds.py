@@ -53,7 +53,7 @@ DOMAIN_COLUMNS = ("agent_ref.name", *_SLIME_COLUMNS, "data_source", "dataset")
 _RUBRIC_COLUMNS = ("rubric", "rubrics")
 _PARALLEL_GOLD_COLUMNS = ("ground_truth", "reward_model.ground_truth")
 _GRADING_MODES = tuple(name for name in OTHER_COLUMNS if name.endswith("grading_mode"))
-# What `kinds_of` and `tasks_of` look at beside the rewards' own columns, and so what a client must send.
+# What `gold_types_of` and `tasks_of` look at beside the rewards' own columns, and so what a client must send.
 KIND_COLUMNS = TEST_COLUMNS
 TASK_COLUMNS = (*DOMAIN_COLUMNS, *_RUBRIC_COLUMNS, *TEST_COLUMNS, "label")
 
@@ -94,15 +94,15 @@ def tasks_of(columns: Columns) -> list[RowTask]:
     return [_task_by_shape(columns)]
 
 
-def kinds_of(columns: Columns) -> Set[str]:
-    """Return which of the rewards' `row_kind`s a row may be, for a plain list of rewards."""
+def gold_types_of(columns: Columns) -> Set[str]:
+    """Return which of the rewards' `gold_type`s a row may be, for a plain list of rewards."""
     if holds_tests(columns):
         return {"code"}
     # A column that should hold tests and does not is the code rewards' to report.
-    kinds = {"code"} if columns_with_tests(columns) else set()
+    types = {"code"} if columns_with_tests(columns) else set()
     gold = _gold_of(columns)
     is_answer = _is_plain(gold) or not _kind_of_structured_gold({"ground_truth": gold})
-    return kinds | {"answer"} if is_answer else kinds
+    return types | {"answer"} if is_answer else types
 
 
 def _parallel_tasks(columns: Columns, column: str, domains: list[Any]) -> list[RowTask]:

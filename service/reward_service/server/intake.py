@@ -15,7 +15,7 @@ from reward_service.core.settings import current_settings
 from reward_service.engine.admission import Ticket, when_not_busy
 from reward_service.engine.body import body_too_large, inflate
 from reward_service.engine.engine import HUNG_UP, Engine
-from reward_service.engine.spool import Span, Spool
+from reward_service.engine.spool import Span, Spool, length_of
 
 T = TypeVar("T")
 
@@ -83,7 +83,7 @@ async def upload_of(request: Request, wait_seconds: float = 0) -> AsyncIterator[
         body = (0, size)
         if gzipped:
             body = await engine.call("cpu", inflate, spool, body)
-            await with_room(ticket.hold_bytes, body[1])
+            await with_room(ticket.hold_bytes, length_of(body))
         yield Upload(spool, body, ticket)
 
 

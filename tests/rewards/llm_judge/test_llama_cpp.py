@@ -14,7 +14,7 @@ from loadtest.harness import running_server
 from tests.plugin import wait_until
 
 FOLDER = os.environ.get("LLAMA_CPP")
-pytestmark = pytest.mark.skipif(not FOLDER, reason="llama.cpp is not set up; .ci/judge does that")
+pytestmark = pytest.mark.skipif(not FOLDER, reason="needs llama.cpp, which .ci/judge sets up")
 
 
 @contextmanager

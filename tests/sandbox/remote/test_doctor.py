@@ -3,7 +3,7 @@ import socket
 import pytest
 from typer.testing import CliRunner
 
-from reward_service.cli import app, checks
+from reward_service.cli import app, doctor_checks
 from reward_service.sandbox.local import Check
 from tests.sandbox.remote.standins.piston import STOCK_CAPS
 from tests.sandbox.remote.support import needs_compiler
@@ -12,7 +12,7 @@ from tests.sandbox.remote.support import needs_compiler
 @pytest.fixture
 def doctor(configure, stand_ins, monkeypatch):
     """Runs the command. The local sandbox's own checks have tests of their own, and are slow."""
-    monkeypatch.setattr(checks, "self_check", lambda: [Check("sandbox", True, "works")])
+    monkeypatch.setattr(doctor_checks, "self_check", lambda: [Check("sandbox", True, "works")])
     for stand_in in stand_ins.values():
         stand_in.reset()
 
@@ -60,7 +60,9 @@ def test_only_configured_providers_are_tried(doctor, stand_ins):
 
 
 def test_a_failed_local_check_fails_the_command(doctor, monkeypatch):
-    monkeypatch.setattr(checks, "self_check", lambda: [Check("compiler", False, "missing", "Install g++.")])
+    monkeypatch.setattr(
+        doctor_checks, "self_check", lambda: [Check("compiler", False, "missing", "Install g++.")]
+    )
     code, output = doctor(**NO_PROVIDERS)
     assert code == 1
     assert "FAIL  compiler: missing\n      To fix: Install g++." in output

@@ -6,7 +6,6 @@ results. The owner then folds all results in step order, so the verdict is that 
 
 import os
 import pickle
-import socket
 import struct
 import time
 from collections.abc import Callable
@@ -14,7 +13,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple, TypeVar
 
 from reward_service.core.scheduling import Scheduler, StopRule, current_scheduler
-from reward_service.engine.executors.wire import AWAKE, GO_ON, LENGTH, Asleep, frame
+from reward_service.engine.executors.wire import LENGTH, frame
 from reward_service.engine.spool import Spool
 
 T = TypeVar("T")
@@ -85,27 +84,6 @@ class Board:
             posted = posted[end:]
             self._read_to += end
         return results
-
-
-class CoreLender(Scheduler):
-    """A worker's scheduler: it tells the front process when its work sleeps and wakes."""
-
-    def __init__(self, front: socket.socket) -> None:
-        self._front = front
-        self._asleep = False
-
-    def give_up_core(self, held_bytes: int) -> None:
-        if not self._asleep:
-            self._asleep = True
-            self._front.sendall(frame(Asleep(held_bytes)))
-
-    def take_back_core(self, paused: Callable[[], AbstractContextManager[object]] = nullcontext) -> None:
-        if self._asleep:
-            self._asleep = False
-            self._front.sendall(frame(AWAKE))
-            if self._front.recv(1) != GO_ON:
-                with paused():
-                    self._front.recv(1)
 
 
 class HelpEnded(BaseException):

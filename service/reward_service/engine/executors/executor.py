@@ -12,8 +12,8 @@ from reward_service.core.settings import Settings
 from reward_service.engine.execute import Progress, Share, execute_async_job, execute_job
 from reward_service.engine.executors.capacity import code_slots, open_file_limit, usable_cores, usable_memory
 from reward_service.engine.executors.cores import Cores, Lease
-from reward_service.engine.executors.helpers import Helpers
 from reward_service.engine.executors.slot import Slot
+from reward_service.engine.executors.work_sharing import Helpers
 from reward_service.engine.executors.zygote import SharedWorker, Zygote
 from reward_service.engine.metrics import SLOT_BUSY_SECONDS, SLOTS, SLOTS_BUSY, WORKER_RESTARTS
 from reward_service.engine.plan import RequestOptions
@@ -27,7 +27,7 @@ _OPEN_FILES_PER_SLEEPER = 16
 _KEEP_SPARE_SLOTS_SECONDS = 30
 
 
-class ExecutorKind(NamedTuple):
+class ExecutorSpec(NamedTuple):
     # Its label in metrics and logs.
     lane: str
     slots: int
@@ -43,20 +43,20 @@ class ExecutorKind(NamedTuple):
     runs_programs: bool = False
 
 
-def executor_kinds(settings: Settings) -> dict[ExecutorName, ExecutorKind]:
+def executor_specs(settings: Settings) -> dict[ExecutorName, ExecutorSpec]:
     is_remote = settings.sandbox != "local"
     sandbox_slots = settings.provider_slots if is_remote else settings.code_slots or code_slots()
     # No program can reach its worker, and any row in a shared worker may have killed it.
     our_fault = Score.null(Reason.INTERNAL_ERROR)
     return {
-        "cpu": ExecutorKind(
+        "cpu": ExecutorSpec(
             lane="text",
             slots=settings.workers or usable_cores(),
             max_pending_rows=settings.max_pending_completions,
             rows_are="completions",
             second_death=Score(0.0, Reason.TOO_EXPENSIVE),
         ),
-        "sandbox": ExecutorKind(
+        "sandbox": ExecutorSpec(
             lane="code",
             slots=sandbox_slots,
             max_pending_rows=settings.max_pending_programs_per_slot * sandbox_slots,
@@ -65,7 +65,7 @@ def executor_kinds(settings: Settings) -> dict[ExecutorName, ExecutorKind]:
             shared=is_remote,
             runs_programs=not is_remote,
         ),
-        "network": ExecutorKind(
+        "network": ExecutorSpec(
             lane="network",
             slots=settings.network_slots,
             max_pending_rows=settings.max_pending_completions,
@@ -78,13 +78,13 @@ def executor_kinds(settings: Settings) -> dict[ExecutorName, ExecutorKind]:
 
 
 class Executor:
-    def __init__(self, kind: ExecutorKind, zygote: Zygote) -> None:
-        self.kind, self.lane, self.size = kind, kind.lane, kind.slots
-        self._shared_worker = SharedWorker(zygote) if kind.shared else None
+    def __init__(self, spec: ExecutorSpec, zygote: Zygote) -> None:
+        self.spec, self.lane, self.size = spec, spec.lane, spec.slots
+        self._shared_worker = SharedWorker(zygote) if spec.shared else None
         self._connect = self._shared_worker.connect if self._shared_worker else zygote.fork_worker
-        self._cores = _cores_for_programs(self.size) if kind.runs_programs else Cores(self.size)
+        self._cores = _cores_for_programs(self.size) if spec.runs_programs else Cores(self.size)
         self._helpers = (
-            Helpers(self._cores, self.size, self.slot) if kind.runs_programs and self.size > 1 else None
+            Helpers(self._cores, self.size, self.slot) if spec.runs_programs and self.size > 1 else None
         )
         self._idle = [Slot(self._connect, self.lane) for _ in range(self.size)]
         self._taken: set[Slot] = set()
@@ -134,7 +134,7 @@ class Executor:
     ) -> Progress:
         if self._helpers:
             return await self._helpers.execute(slot, spool, options, share, known)
-        progress: Progress = await slot.call(self.kind.execute, spool, options, share, known)
+        progress: Progress = await slot.call(self.spec.execute, spool, options, share, known)
         return progress
 
     def count_busy_time(self) -> None:

@@ -19,8 +19,8 @@ from reward_service.core.scheduling import use_scheduler
 from reward_service.core.settings import read_settings, use_settings
 from reward_service.core.version import source_hash
 from reward_service.engine.body import allow_long_integers
-from reward_service.engine.executors.board import CoreLender
 from reward_service.engine.executors.capacity import raise_open_file_limit
+from reward_service.engine.executors.core_lender import CoreLender
 from reward_service.engine.executors.shared_worker import serve_shared
 from reward_service.engine.executors.wire import frame, receive_call
 from reward_service.engine.executors.zygote import SHARED_WORKER
@@ -47,7 +47,7 @@ def main() -> NoReturn:
 def _load_everything(callers_rewards: int, warm: bool) -> None:
     """Do once here what every worker needs, so that they share its memory."""
     allow_long_integers()
-    for module in "assemble", "describe", "executors.helpers":
+    for module in "assemble", "describe", "executors.work_sharing":
         importlib.import_module(f"reward_service.engine.{module}")
     if size := memfile.size(callers_rewards):
         _register_callers_rewards(os.pread(callers_rewards, size, 0))

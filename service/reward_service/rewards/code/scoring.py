@@ -96,7 +96,7 @@ _code_reward = partial(
     columns=CODE_COLUMNS,
     also_reads=(*CODE_HELPER_COLUMNS, *FURTHER_TEST_COLUMNS),
     prepare=_prepare,
-    row_kind="code",
+    gold_type="code",
 )
 
 

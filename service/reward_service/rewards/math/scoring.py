@@ -52,7 +52,7 @@ def prepare_gold(group: Group, params: GoldParams) -> "MathProblem | None":
 
 
 gold_reward = partial(
-    reward, columns=GOLD_COLUMNS, prepare=prepare_gold, row_kind="answer", correctness=True, version=BUILT_IN
+    reward, columns=GOLD_COLUMNS, prepare=prepare_gold, gold_type="answer", correctness=True, version=BUILT_IN
 )
 
 

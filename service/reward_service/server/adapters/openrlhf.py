@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 
 from reward_service.core.errors import BadRequestError
 from reward_service.core.validation import validated
+from reward_service.server.adapters.prompts import without_prompt
 from reward_service.server.adapters.samples import TrainerSample, documented_request, score_samples
-from reward_service.server.adapters.text import without_prompt
 from reward_service.server.openapi import REFUSALS
 
 router = APIRouter()

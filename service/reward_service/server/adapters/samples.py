@@ -10,12 +10,13 @@ from fastapi import Request
 from pydantic import BaseModel, Field
 from starlette.datastructures import QueryParams
 
+from reward_service.core.built_in_recipes import DEFAULT_RECIPE
 from reward_service.core.catalog import current_catalog
 from reward_service.core.errors import BadRequestError, UnavailableError
 from reward_service.core.logs import log
 from reward_service.core.marks import prefill_of, reasoning_openers, without_end_tokens
 from reward_service.core.reasons import FAULTS, Reason
-from reward_service.core.recipes import DEFAULT_RECIPE, needs_every_grader
+from reward_service.core.recipes import needs_every_grader
 from reward_service.core.schema import RecipeDescription
 from reward_service.core.settings import Settings, current_settings
 from reward_service.core.validation import refuse_unknown
@@ -23,8 +24,8 @@ from reward_service.engine.admission import when_not_busy
 from reward_service.engine.body import decode_json, encode_json
 from reward_service.engine.describe import describe_recipe
 from reward_service.engine.metrics import counter
-from reward_service.engine.request import TRAINER_LABEL
-from reward_service.engine.spool import Span, Spool
+from reward_service.engine.spool import Span, Spool, end_of
+from reward_service.engine.trainer_label import TRAINER_LABEL
 from reward_service.server.intake import engine_of, until_hang_up, upload_of
 from reward_service.server.openapi import documented_body
 
@@ -92,7 +93,7 @@ async def score_samples(request: Request, adapter: str, read_samples: SampleRead
 
         async def attempt() -> bytes:
             # A try that was refused has left its jobs behind the body.
-            spool.clear(sum(body))
+            spool.clear(end_of(body))
             return await engine.score_spooled(spool, ticket, body)
 
         scored = json.loads(
