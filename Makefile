@@ -1,8 +1,8 @@
 VENV ?= .venv
 PYTHON = $(VENV)/bin/python
 CONSTRAINTS ?= constraints.txt
-# Tests wait about as much as they compute.
-JOBS ?= 4
+# One more than two cores, since some tests wait.
+JOBS ?= 3
 HOST ?= 127.0.0.1
 PORT ?= 8790
 # A folder of labelled cases for the benchmarks, in place of generated ones; see docs/benchmarks.md.
@@ -16,7 +16,7 @@ serve: $(VENV)/.installed
 
 # Without cached bytecode, each server that a test starts would compile the source anew.
 test: $(VENV)/.installed
-	PYTHONDONTWRITEBYTECODE= $(PYTHON) -m pytest -q -n $(JOBS)
+	PYTHONDONTWRITEBYTECODE= $(PYTHON) -m pytest -q -n $(JOBS) --dist worksteal
 
 test-install: $(VENV)/.installed
 	$(PYTHON) -m pytest tests/install

@@ -4,9 +4,15 @@ import pytest
 from hypothesis import settings
 
 from loadtest.harness import running_server
+from reward_service.core.heap import collect_rarely, settle_heap
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+collect_rarely()
+
+
+def pytest_collection_finish():
+    settle_heap()
 
 
 @pytest.fixture(scope="session")

@@ -61,9 +61,9 @@ def test_output_that_is_dearest_to_encode_still_comes_back(surveyed):
 
 def test_the_runner_answers_before_the_call_times_out(surveyed, monkeypatch):
     settings = current_settings()
-    assert settings.max_test_wall_seconds < vms.patience_seconds() < settings.provider_call_seconds
+    assert settings.max_test_wall_seconds < vms.provider_timeout_seconds() < settings.provider_call_seconds
     with surveyed().load(python("import time; time.sleep(60)")) as sleeper:
-        monkeypatch.setattr(vms, "patience_seconds", lambda: 0.1)
+        monkeypatch.setattr(vms, "provider_timeout_seconds", lambda: 0.1)
         assert sleeper.run(Input(), Limits(wall_seconds=99)).ending is Ending.TIME_LIMIT
 
 
