@@ -67,3 +67,10 @@ def anchors(page):
 def test_the_readme_lists_every_page():
     readme = (REPOSITORY / "README.md").read_text()
     assert [page.name for page in REPOSITORY.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+
+
+def test_contributing_names_only_real_files():
+    paths = re.findall(r"`(\.?\w+/[\w./]*)`", (REPOSITORY / "CONTRIBUTING.md").read_text())
+    folders = REPOSITORY, REPOSITORY / "service/reward_service"
+    assert paths
+    assert [path for path in paths if not any((folder / path).exists() for folder in folders)] == []
