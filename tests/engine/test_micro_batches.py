@@ -5,6 +5,9 @@ import signal
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
 
+from reward_service.engine.plan import plan_batch
+from reward_service.engine.request import read_batch
+from reward_service.engine.spool import Spool
 from tests.plugin import wait_until
 
 # Enough for the server to learn that a recipe's rows are quick.
@@ -75,6 +78,16 @@ def test_each_gets_the_response_it_would_get_alone(obeying):
     assert [status for status, _ in together] == [200] * 4 + [422] + [200] * 4
     after = [obeying.metric(name) for name in counted]
     assert [first + last for first, last in zip(before, after, strict=True)] == [2 * n for n in between]
+
+
+def test_a_request_that_waits_outlasts_the_cache_of_recipes():
+    def read(weight):
+        rewards = [{"name": "accuracy", "weight": weight}]
+        return read_batch({"rewards": rewards, "groups": [{"completions": ["1"], "answer": "1"}]})
+
+    waiting, *_ = map(read, range(1, 100))
+    with Spool() as spool:
+        assert plan_batch(spool, waiting, 0, 1).rows == 1
 
 
 def test_one_requests_refusal_fails_no_other(obeying):

@@ -63,7 +63,7 @@ class MicroBatcher:
         """Return the batch's response, or None if the caller has to score it alone."""
         if (share := _share_of_room(batch)) > 0.5:
             return None
-        options = batch.packed_recipe, batch.details, batch.breakdown
+        options = batch.recipe, batch.details, batch.breakdown
         micro = self._filling.get(options)
         if micro is None or micro.fullness + share > 1:
             micro = self._filling[options] = _MicroBatch()

@@ -17,7 +17,7 @@ from reward_service.core.contract import Group
 from reward_service.core.recipes import Entry, Recipe, Route
 from reward_service.core.registry import ExecutorName
 from reward_service.engine.keys import entry_digest, verdict_key
-from reward_service.engine.request import Batch, RoutedGroup, load_recipe, pack, read_batch
+from reward_service.engine.request import Batch, RoutedGroup, pack, read_batch
 from reward_service.engine.slices import Slice, Whole
 from reward_service.engine.spool import Span, Spool
 from reward_service.rewards.kinds import gold_types_of
@@ -107,7 +107,7 @@ def plan_request(spool: Spool, source: Whole | Slice, part: int, workers: int) -
 def plan_batch(spool: Spool, batch: Batch, part: int, workers: int) -> Plan:
     rows = batch.rows
     cpu_job_rows = min(max(rows // (workers * _JOBS_PER_WORKER), _MIN_JOB_ROWS), _MAX_JOB_ROWS)
-    planner = _Planner(load_recipe(batch.packed_recipe), spool, part, cpu_job_rows)
+    planner = _Planner(batch.recipe, spool, part, cpu_job_rows)
     for group in batch.groups:
         planner.add(group)
     jobs = planner.finish()

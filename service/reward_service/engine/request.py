@@ -41,6 +41,8 @@ class RoutedGroup(NamedTuple):
 class Batch(NamedTuple):
     # The `rewards` field, from which `load_recipe` gives the recipe in any process.
     packed_recipe: bytes
+    # The one that the groups' routes belong to. `load_recipe` may have forgotten it since.
+    recipe: Recipe
     groups: list[RoutedGroup]
     details: bool | Literal["brief"]
     breakdown: bool
@@ -91,7 +93,9 @@ def read_batch(request: Any) -> Batch:
     exchange_stored_columns(request["groups"])
     groups = _read_groups(request, recipe)
     _check_reference_columns(groups)
-    return Batch(packed_recipe, groups, request.get("details") or False, bool(request.get("breakdown")))
+    return Batch(
+        packed_recipe, recipe, groups, request.get("details") or False, bool(request.get("breakdown"))
+    )
 
 
 def _check_count(what: str, count: int) -> None:
