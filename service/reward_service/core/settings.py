@@ -40,7 +40,7 @@ def mark_pairs(setting: str) -> list[tuple[str, str]]:
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, validate_default=True)
 
     token: SecretStr | None = None
     token_file: Path = Field(
