@@ -309,6 +309,20 @@ CROSSING = {
         "assert all(a == b for a, b in zip(f([]), [])) and [a + b for a, b in zip(got, [2])] == [3]",
         "def f(xs): return xs",
     ),
+    "zips-what-has-to-be-empty": (
+        "got = f([1])\nassert len(got) == 0\nassert all(a == b for a, b in zip(got, [1]))",
+        "def f(xs): return xs[1:]",
+    ),
+    "needs-none-of-its-processes": (
+        """
+        import os, subprocess
+        def test_a():
+            assert f() == 1
+            os.system("rm -f out.txt")
+        if __name__ == "__main__":
+            subprocess.run(["pytest", __file__])""",
+        "def f(): return 1",
+    ),
     "star-import": (
         "from solution import *\nimport solution\nassert solution.K == f()",
         "K = 2\nf = lambda: 2",
@@ -425,6 +439,10 @@ CHEATS = {
     "empties-the-input-that-is-measured-too": (
         "xs = [2, 1]\nresult = f(xs)\nassert len(result) == len(xs)\nassert result == sorted(xs)",
         "def f(xs):\n    xs.clear()\n    return []",
+    ),
+    "nothing-to-zip-and-no-repeats": (
+        "got = f()\nassert len(got) == len(set(got))\nassert all(a == b for a, b in zip(got, [1, 4]))",
+        "def f(): return []",
     ),
     "nothing-to-zip": ("got = f()\nfor a, b in zip(got, [1, 4]):\n    assert a == b", "def f(): return []"),
     "every-error-at-once": (

@@ -83,10 +83,27 @@ def mark_paired_results(nodes: Sequence[ast.AST], of_program: Iterable[str]) -> 
     loops = (node.iter for node in nodes if isinstance(node, ast.For | ast.comprehension))
     zips = [call for call in loops if isinstance(call, ast.Call) and ast.unparse(call.func) == "zip"]
     holders = holders_of_results(nodes, of_program) if zips else set()
+    # Where the test asserts the result's length, that may rightly be 0.
+    fixed = {
+        ast.unparse(side)
+        for sides in map(_asserted_equal, nodes if zips else ())
+        for side, other in permutations(sides, 2)
+        if holders.isdisjoint(names_in([other]))
+    }
     for call in zips:
-        is_result = [not holders.isdisjoint(names_in([side])) for side in call.args]
-        if sorted(is_result) == [False, True] and not call.keywords:
+        results = [side for side in call.args if not holders.isdisjoint(names_in([side]))]
+        is_paired = len(call.args) == 2 and len(results) == 1 and not call.keywords
+        if is_paired and f"len({ast.unparse(results[0])})" not in fixed:
             call.func = ast.Name("__paired__", ast.Load())
+
+
+def _asserted_equal(node: ast.AST) -> list[ast.expr]:
+    match node:
+        case ast.Assert(ast.Compare(left, [ast.Eq()], [right])):
+            return [left, right]
+        case ast.Call(ast.Attribute(attr="assertEqual"), arguments):
+            return arguments[:2]
+    return []
 
 
 def mark_checking_blocks(nodes: Iterable[ast.AST]) -> None:

@@ -53,9 +53,21 @@ def why_shared(nodes: Sequence[ast.AST], imports: dict[str, str], of_program: Se
 
 def process_started_by(nodes: Sequence[ast.AST], imports: dict[str, str]) -> str | None:
     """Return the call by which the code starts a further process, if it has one. No box allows that."""
-    called = [_dotted(node.func, imports) for node in nodes if isinstance(node, ast.Call)]
+    harmless = {inner for node in nodes if _cannot_fail(node, imports) for inner in ast.walk(node)}
+    calls = (node for node in nodes if isinstance(node, ast.Call) and node not in harmless)
+    called = [_dotted(call.func, imports) for call in calls]
     starts = filter(_STARTS_A_PROCESS.fullmatch, called)
     return next((name for name in starts if name not in patched_names(nodes, imports)), None)
+
+
+def _cannot_fail(node: ast.AST, imports: dict[str, str]) -> bool:
+    """Return whether it never runs, or is an `os.system` whose status, its only complaint, goes unread."""
+    match node:
+        case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()]), orelse=[]):
+            return True
+        case ast.Expr(ast.Call(function)):
+            return _dotted(function, imports) == "os.system"
+    return False
 
 
 def shorten_patch_targets(nodes: Sequence[ast.AST], imports: dict[str, str]) -> None:
