@@ -147,7 +147,7 @@ IFTRAIN = {
     "detectable_format:square_brackets": ({}, "[a] [b]", "[a b]"),
     "detectable_format:bigram_wrapping": ({}, "<<I am>> <<at home>> now", "<<I am>> at home", "word"),
     "keywords:no_adjacent_consecutive": ({}, "a cat eats", "A bat"),
-    "keywords:word_once": ({"keyword": "cat"}, "Cat and cat", "dog", "education"),
+    "keywords:word_once": ({"keyword": "cat"}, r'["Dog\nCat"]', "dog", "education"),
     "keywords:word_count_different_numbers": (
         {"keyword": "cat", "frequency": 2, "relation": LESS},
         "cat cat",

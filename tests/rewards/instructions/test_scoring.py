@@ -177,6 +177,8 @@ def test_the_rows_own_phrase_is_no_answer(name, argument):
 
 def test_the_threshold_can_be_lowered():
     assert score_row("instructions", ROW, "cat", {"min_words": 1}).value == 1
+    copy = row_of("copy:copy", prompt_to_repeat="Tell me a story.")
+    assert score_row("instructions", copy, "Tell me a story.", {"min_words": 0}).value == 1
 
 
 def test_the_checks_load_at_first_use():

@@ -33,7 +33,7 @@ class ConstrainedProblem:
             elif constraint.word_limit < self._min_words:
                 min_words, given_phrases = 1, []
         details = {"unmet": unmet}
-        if not says_at_least(text.whole, min_words) or _says_only(given_phrases, text):
+        if min_words and (not says_at_least(text.whole, min_words) or _says_only(given_phrases, text)):
             return Score(0.0, Reason.NO_ANSWER, details)
         if not unmet:
             return Score(1.0, Reason.CORRECT, details)

@@ -141,7 +141,7 @@ def says_at_least(text: str, words: int) -> bool:
         said.add("a" if match[0] in _LONE_LETTERS else match[0].lower())
         if len(said) >= words:
             return True
-    return words == 0
+    return False
 
 
 def words_of(text: str) -> list[str]:
@@ -168,6 +168,8 @@ def _word_starts(text: str, word: str) -> Iterator[int]:
     is_letter = _SPACED_LETTER.match
     start = text.find(word) if word else -1
     while start >= 0:
-        if not (start and is_letter(text, start - 1) and is_letter(word[0])):
+        # JSON writes a line break as `\n`.
+        follows_letter = start and is_letter(text, start - 1) and not text.endswith("\\n", 0, start)
+        if not (follows_letter and is_letter(word[0])):
             yield start
         start = text.find(word, start + 1)
