@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import pairwise, starmap
 from math import gcd
 from typing import Any
 
@@ -9,7 +10,7 @@ from reward_service.rewards.math.equal.coordinates import components
 from reward_service.rewards.math.equal.formulas import same, scale_between
 from reward_service.rewards.math.equal.names import canonical, may_ask_for, may_be_the_same, names_a_value
 from reward_service.rewards.math.equal.quantities import added_up, equal_quantities, one_restates_other
-from reward_service.rewards.math.equal.regions import FLIPPED, describes_region, region
+from reward_service.rewards.math.equal.regions import FLIPPED, describes_region, is_below, region
 from reward_service.rewards.math.equal.times_and_ratios import in_proportion, is_ratio, same_time
 from reward_service.rewards.math.limits import budget
 from reward_service.rewards.math.parse.formula import formula
@@ -91,7 +92,9 @@ def _equal_unlike(gold: Value, answer: Value) -> bool:
     if isinstance(answer, Relation):
         # Three or more values that were to be put in order.
         if isinstance(gold, Listing) and len(gold.items) > 2 and set(answer.operators) in ({"<"}, {">"}):
-            return _in_order(gold.items, answer.items)
+            # The list does not tell which way it runs, so the chain has to be true.
+            rising = answer.items if "<" in answer.operators else answer.items[::-1]
+            return _in_order(gold.items, answer.items) and all(starmap(is_below, pairwise(rising)))
         states_value = names_a_value(answer) or may_ask_for(answer) or _is_identity(answer)
         return states_value and any(equal(gold, value) for value in _results(answer))
     if isinstance(gold, Relation) and (names_a_value(gold) or _is_identity(gold)):

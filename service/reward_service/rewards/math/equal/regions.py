@@ -104,7 +104,7 @@ def _punctured(whole: Region | None, points: list[Value]) -> Region | None:
     pieces = list(whole.pieces)
     for point in points:
         around = next(
-            (p for p in pieces if _is_below(p.items[0], point) and _is_below(point, p.items[1])), None
+            (p for p in pieces if is_below(p.items[0], point) and is_below(point, p.items[1])), None
         )
         if around is None:
             return None
@@ -114,7 +114,7 @@ def _punctured(whole: Region | None, points: list[Value]) -> Region | None:
     return Region(tuple(pieces), whole.variables)
 
 
-def _is_below(low: Value, high: Value) -> bool:
+def is_below(low: Value, high: Value) -> bool:
     budget.check()
     if low == MINUS_INFINITY or high == INFINITY:
         return low != high
@@ -128,7 +128,7 @@ def _overlap(united: Region) -> Region:
     below = [piece for piece in united.pieces if piece.items[0] == MINUS_INFINITY]
     if (len(above), len(below), len(united.pieces)) == (1, 1, 2):
         low, high = above[0].items[0], below[0].items[1]
-        if _is_below(low, high):
+        if is_below(low, high):
             return Region(
                 (interval(low, high, above[0].brackets[0] + below[0].brackets[1]),), united.variables
             )

@@ -107,11 +107,11 @@ def parse(text: str) -> Tree | None:
 
 @cache
 def _parser() -> "Lark":
-    from lark import Lark
-
-    from reward_service.rewards.math.parse.lexer import OnePatternLexer
-
     with budget.paused():
+        from lark import Lark
+
+        from reward_service.rewards.math.parse.lexer import OnePatternLexer
+
         return Lark(_GRAMMAR, parser="lalr", lexer=OnePatternLexer, transformer=_Builder())
 
 
