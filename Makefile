@@ -27,9 +27,10 @@ lint: $(VENV)/.installed
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
 
+# The baselines need these: Google's checkers, and release 0.1.0.
 bench: $(VENV)/.installed
 	$(PYTHON) -m pip install -q -c constraints.txt --no-deps lm-eval
-	$(PYTHON) -m pip install -q -c constraints.txt nltk langdetect immutabledict
+	$(PYTHON) -m pip install -q -c constraints.txt nltk langdetect immutabledict pydantic-settings structlog
 	set -e; for name in $(BENCHMARKS); do $(PYTHON) -m loadtest.bench_$$name $(if $(DATA),--data $(DATA)); done
 
 FUZZ_SECONDS ?= 60
