@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from reward_service.core.literals import end_of, python_calls, read_value, without_repeats
+from reward_service.core.literals import match_end, python_calls, read_value, without_repeats
 
 
 class ToolCall(NamedTuple):
@@ -152,7 +152,7 @@ def _json_values(text: str) -> Iterator[Any]:
         value, at = _DECODER.raw_decode(text, at)
         yield from value if isinstance(value, list) else [value]
         if at < len(text):
-            at = end_of(_SEPARATORS, text, at)
+            at = match_end(_SEPARATORS, text, at)
 
 
 def _xml_calls(body: str) -> Iterator[ToolCall]:
@@ -169,7 +169,7 @@ def _xml_calls(body: str) -> Iterator[ToolCall]:
             arguments, at = _DECODER.raw_decode(body, opening.end())
         else:
             arguments, at = _xml_arguments(_XML_PARAMETER, body, opening.end())
-        at, closer = end_of(_SEPARATORS, body, at), f"</{opening['tag']}>"
+        at, closer = match_end(_SEPARATORS, body, at), f"</{opening['tag']}>"
         if not body.startswith(closer, at):
             raise ValueError("the function is not closed")
         at += len(closer)

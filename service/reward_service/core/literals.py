@@ -30,7 +30,7 @@ _END = " "
 _MAX_DEPTH = 100
 
 
-def end_of(pattern: re.Pattern[str], text: str, at: int) -> int:
+def match_end(pattern: re.Pattern[str], text: str, at: int) -> int:
     """Return where the pattern's match from this place ends, or the place itself if there is none."""
     found = pattern.match(text, at)
     return found.end() if found else at

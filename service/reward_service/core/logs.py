@@ -32,7 +32,6 @@ class _Log:
         sys.stderr.write(_encode({**fields, "level": level, "timestamp": timestamp}) + "\n")
         sys.stderr.flush()
 
-    debug = partialmethod(_write, "debug")
     info = partialmethod(_write, "info")
     warning = partialmethod(_write, "warning")
     error = partialmethod(_write, "error")

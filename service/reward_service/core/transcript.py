@@ -8,7 +8,7 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass
 
-from reward_service.core.literals import end_of
+from reward_service.core.literals import match_end
 from reward_service.core.marks import (
     BARE_LLAMA_HEADER,
     END_TOKENS,
@@ -92,7 +92,7 @@ def _simple_turn(text: str, marks: list[Mark], table: MarkTable) -> list[Turn] |
         body_end = block_end = len(text)
         if position + 1 < len(marks):
             body_end, block_end, closer, _ = marks[position + 1]
-            if closer != table.closers[opener] or end_of(_PLAIN_BODY, text, end) > body_end:
+            if closer != table.closers[opener] or match_end(_PLAIN_BODY, text, end) > body_end:
                 return None
         if start > at:
             said.append(text[at:start])
@@ -264,7 +264,7 @@ class _Splitter:
         return start == self._at or self._text[start - 1] == "\n"
 
     def _output_follows(self, at: int) -> bool:
-        at = end_of(_BETWEEN_TURNS, self._text, at)
+        at = match_end(_BETWEEN_TURNS, self._text, at)
         position = bisect_right(self._marks, at, key=mark_start) - 1
         return self._marks[position][0] == at and self._marks[position][3] is MarkKind.OPENS_OUTPUT
 
@@ -275,11 +275,11 @@ class _Splitter:
             everyday or self._starts_line(start) or _BODY_OPENS.match(text, end) or self._is_closed(opener)
         ):
             return
-        plain_end = end if everyday else end_of(_PLAIN_BODY, text, end)
+        plain_end = end if everyday else match_end(_PLAIN_BODY, text, end)
         body_end, block_end, closed = self._block_end(plain_end, opener, _ENDS_A_CALL)
         if everyday:
             # Search-R1 stops the model at the end of its query.
-            ends_text = opener == "<search>" and end_of(_BETWEEN_TURNS, text, block_end) == len(text)
+            ends_text = opener == "<search>" and match_end(_BETWEEN_TURNS, text, block_end) == len(text)
             if not (closed and (ends_text or self._output_follows(block_end))):
                 return
             self._calls.append(text[start:block_end])
@@ -303,7 +303,9 @@ class _Splitter:
                 self._skip(start, self._block_end(end, opener, ())[1])
                 self._hides_text = True
             return
-        self._end_turn(self._at if end_of(_BETWEEN_TURNS, text, self._at) >= start else start, answered=True)
+        self._end_turn(
+            self._at if match_end(_BETWEEN_TURNS, text, self._at) >= start else start, answered=True
+        )
         body_end, block_end = self._output_end(opener)
         self._turns.append(Turn("tool", text[end:body_end].strip("\n")))
         self._at, self._used_tools = block_end, True
@@ -328,7 +330,9 @@ class _Splitter:
 
     def _output_goes_on(self, start: int) -> bool:
         return (
-            self._used_tools and not self._announced and end_of(_BETWEEN_TURNS, self._text, self._at) >= start
+            self._used_tools
+            and not self._announced
+            and match_end(_BETWEEN_TURNS, self._text, self._at) >= start
         )
 
     def _skip_bare_header(self) -> None:

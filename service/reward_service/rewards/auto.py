@@ -8,14 +8,13 @@ from reward_service.core.completion import Completion
 from reward_service.core.contract import Group, Params
 from reward_service.core.errors import BadReferenceError, BadRequestError
 from reward_service.core.recipe_parser import ROUTERS
-from reward_service.core.recipes import BY_KIND, Entry, Recipe, Route, Routing
+from reward_service.core.recipes import BY_KIND, SEVERAL_ROUTE, Entry, Recipe, Route, Routing
 from reward_service.core.registry import registered_rewards, reward
 from reward_service.core.validation import refuse_unknown
 from reward_service.rewards.availability import why_unavailable
 from reward_service.rewards.kinds import TASK_COLUMNS, RowKind, RowTask, tasks_of
 
 _UNSCORABLE = "unscorable"
-_SEVERAL = "several"
 _CAUSE = "unscorable_because"
 
 
@@ -42,7 +41,7 @@ class KindRouter(Recipe):
         for entry in (*(entry for route in self._by_kind.values() for entry in route.entries), refusal):
             self._by_label.setdefault(entry.label, entry)
         self._unscorable = Route("/".join([*path, _UNSCORABLE]), [refusal])
-        self._several = Route("/".join([*path, _SEVERAL]), list(self._by_label.values()))
+        self._several = Route("/".join([*path, SEVERAL_ROUTE]), list(self._by_label.values()))
         # To find that code cannot run may take a process, so it is asked once.
         self._why_unavailable = cache(why_unavailable)
         for route in self.routes:

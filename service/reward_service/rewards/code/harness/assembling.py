@@ -228,8 +228,7 @@ class _Common:
             raise BadTestsError(f"a test starts a process with {call}, which the sandbox does not allow")
         if reason := why_shared(nodes, imports, of_program):
             vet_results(own.nodes if "ANY" not in words else [])
-        imported = (name for name in imports if imports[name].startswith("solution"))
-        mark_paired_results(own.nodes, {*of_program, *imported})
+        mark_paired_results(own.nodes, of_program, imports)
         protect_arguments(own.nodes, (self.functions | own.functions) - subjects)
         mark_checking_blocks(own.nodes)
         return AssertTest(

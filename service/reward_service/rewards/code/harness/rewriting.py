@@ -21,9 +21,12 @@ def names_in(nodes: Iterable[ast.AST]) -> set[str]:
     return {inner.id for node in nodes for inner in ast.walk(node) if isinstance(inner, ast.Name)}
 
 
-def holders_of_results(nodes: Iterable[ast.AST], of_program: Iterable[str]) -> set[str]:
+def holders_of_results(
+    nodes: Iterable[ast.AST], of_program: Iterable[str], imports: dict[str, str]
+) -> set[str]:
     """Return the program's names, with `check`'s parameter and the variables that are set from them."""
-    holders = {*of_program, "candidate"}
+    imported = (name for name in imports if imports[name].startswith("solution"))
+    holders = {*of_program, *imported, "candidate"}
     for node in nodes:
         if isinstance(node, ast.Assign) and not holders.isdisjoint(names_in([node.value])):
             holders |= names_in(node.targets)
@@ -78,11 +81,11 @@ def _copy_unless_read_elsewhere(pairs: list[tuple[ast.Call, ast.Call]], nodes: S
         tested.args = [one if reads[_variable(one) or ""] > 0 else _copied(one) for one in tested.args]
 
 
-def mark_paired_results(nodes: Sequence[ast.AST], of_program: Iterable[str]) -> None:
+def mark_paired_results(nodes: Sequence[ast.AST], of_program: Iterable[str], imports: dict[str, str]) -> None:
     """A loop over `zip(f(), expected)` checks nothing if f returns an empty list."""
     loops = (node.iter for node in nodes if isinstance(node, ast.For | ast.comprehension))
     zips = [call for call in loops if isinstance(call, ast.Call) and ast.unparse(call.func) == "zip"]
-    holders = holders_of_results(nodes, of_program) if zips else set()
+    holders = holders_of_results(nodes, of_program, imports) if zips else set()
     # Where the test asserts the result's length, that may rightly be 0.
     fixed = {
         ast.unparse(side)

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence, Set
 
+from reward_service.rewards.code.harness.inside.patches import ENVIRONMENT
 from reward_service.rewards.code.harness.rewriting import holders_of_results, names_in
 
 _PATCHERS = re.compile(r"(?:(?:unittest\.)?mock\.)?patch(?:\.\w+)?|monkeypatch\.\w+|setattr|delattr")
@@ -20,7 +21,6 @@ _REPEATED = re.compile(
     r"|urllib\.request\.\w+"
 )
 _NAME_OF_PROGRAM = re.compile(r"solution\.\w+")
-_ENVIRONMENT = "os.environ"
 # The program's threads reach a mock only while the test waits for a call, and its coroutines never.
 _WAITS = re.compile(r"time\.sleep|(?:threading|asyncio)\.\w+")
 # These change or watch a state that each process has for itself.
@@ -91,10 +91,10 @@ def _patched(node: ast.AST, imports: dict[str, str]) -> str:
             patcher := _dotted(function, imports)
         ):
             if patcher.endswith("env"):
-                return _ENVIRONMENT
+                return ENVIRONMENT
             target = _dotted(first, imports)
             if patcher.endswith(("dict", "item")):
-                return target if target == _ENVIRONMENT else ""
+                return target if target == ENVIRONMENT else ""
             if isinstance(first, ast.Constant):
                 return target if patcher.endswith(("patch", "setattr")) else ""
             is_named = others and isinstance(others[0], ast.Constant) and _root(first) in imports
@@ -102,8 +102,8 @@ def _patched(node: ast.AST, imports: dict[str, str]) -> str:
                 return f"{target}.{_dotted(others[0], imports)}"
         case ast.Attribute(ctx=ast.Store()) if _root(node) in imports:
             return _dotted(node, imports)
-        case ast.Subscript(ctx=ast.Store() | ast.Del()) if _dotted(node.value, imports) == _ENVIRONMENT:
-            return _ENVIRONMENT
+        case ast.Subscript(ctx=ast.Store() | ast.Del()) if _dotted(node.value, imports) == ENVIRONMENT:
+            return ENVIRONMENT
     return ""
 
 
@@ -122,12 +122,12 @@ def _why_patches_fail(nodes: Sequence[ast.AST], imports: dict[str, str]) -> str 
         # Each process has streams of its own, so a mock's record of one would never match.
         if isinstance(node, ast.keyword) and (name := _dotted(node.value, imports)) in _CROSSING:
             return f"patches {patches[0]} and passes {name}"
-    if _ENVIRONMENT not in patches:
+    if ENVIRONMENT not in patches:
         return None
     # What the program sets there does not come back.
     written = {child for node in nodes if _patched(node, imports) for child in ast.iter_child_nodes(node)}
     reads = (_dotted(node, imports) for node in nodes if not (node in written or _patched(node, imports)))
-    return None if {_ENVIRONMENT, "os.getenv"}.isdisjoint(reads) else "patches and reads os.environ"
+    return None if {ENVIRONMENT, "os.getenv"}.isdisjoint(reads) else "patches and reads os.environ"
 
 
 def _why_output_runs(nodes: Sequence[ast.AST], imports: dict[str, str], of_program: Set[str]) -> str | None:
@@ -135,8 +135,7 @@ def _why_output_runs(nodes: Sequence[ast.AST], imports: dict[str, str], of_progr
     calls = [node for node in nodes if isinstance(node, ast.Call) and _root(node.func) in ("eval", "exec")]
     if not calls:
         return None
-    imported = (name for name in imports if imports[name].startswith("solution"))
-    tainted = holders_of_results(nodes, {*of_program, *imported})
+    tainted = holders_of_results(nodes, of_program, imports)
     runs = (_root(call.func) for call in calls if not tainted.isdisjoint(names_in(call.args[:1])))
     return next((f"runs the program's output with {name}" for name in runs), None)
 

@@ -11,19 +11,10 @@ PYTEST_FILE = "test_solution.py"
 _PYTEST_OPTIONS = "--assert=plain --capture=sys --tb=no --noconftest --disable-plugin-autoload -x"
 _RECURSION_LIMIT_WHILE_COLLECTING = 300
 _UNUSED_PLUGINS = (
-    *(
-        "cacheprovider",
-        "faulthandler",
-        "doctest",
-        "junitxml",
-        "pastebin",
-        "stepwise",
-        "setuponly",
-        "setupplan",
-    ),
+    "cacheprovider", "faulthandler", "doctest", "junitxml", "pastebin", "stepwise", "setuponly", "setupplan",
     # These only warn, and one collects the garbage again and again.
-    *("threadexception", "unraisableexception"),
-)
+    "threadexception", "unraisableexception",
+)  # fmt: skip
 
 
 class PytestRunner:
